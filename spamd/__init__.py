@@ -1,0 +1,1 @@
+"""A self-learning spam filter for people who run their own mail server."""

@@ -1,0 +1,1 @@
+"""Typed settings, each declared once with its default and its help."""

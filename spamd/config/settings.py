@@ -1,0 +1,114 @@
+"""All settings, and those of the service."""
+
+import ipaddress
+from typing import Annotated
+
+import msgspec
+
+from spamd.config.learning import FeatureSettings, ModelSettings, SilenceSettings
+from spamd.config.listeners import Inbound, Limits, Listener, Outbound, Spamc, Web
+from spamd.config.section import Section, doc
+from spamd.lesson import HAM, SPAM
+
+Name = Annotated[str, msgspec.Meta(pattern=r"\A[a-z][a-z0-9-]{0,30}\Z")]
+ONE_LINE = r"\A[^\x00-\x1f\x7f]{0,60}\Z"
+
+
+class Tagging(Section, frozen=True):
+    tag: Annotated[str, doc("Put in front of the Subject of spam.", pattern=ONE_LINE)] = "[SPAM] "
+    subject: Annotated[bool, doc("false adds headers only, which keeps DKIM signatures valid.")] = True
+    threshold: Annotated[float, doc("Mail from this score up is spam.", ge=-100, le=100)] = 5.0
+    trial: Annotated[bool, doc("Add X-Spamd-Trial and touch nothing else, beside another filter.")] = False
+
+
+class Label(Section, frozen=True):
+    address: Annotated[str | None, doc("Local part of its feedback address; the label's name if unset.")] = (
+        None
+    )
+    tag: Annotated[str, doc("Put in front of the Subject.", pattern=ONE_LINE)] = ""
+    junk: Annotated[bool, doc("It counts as spam in the score and in X-Spam-Flag.")] = False
+
+
+class Policy(Section, frozen=True):
+    refuse_above: Annotated[float | None, doc("Refuse mail above this score, before the queue only.")] = None
+    allow: Annotated[
+        tuple[str, ...], doc("Addresses and domains whose mail is ham if it passed DMARC, DKIM or SPF.")
+    ] = ()
+    block: Annotated[tuple[str, ...], doc("Addresses and domains whose mail is spam.")] = ()
+    exempt: Annotated[
+        tuple[str, ...], doc("Recipients and recipient domains whose mail is neither tagged nor refused.")
+    ] = ()
+    authserv_id: Annotated[
+        str | None, doc("The name in our own MTA's Authentication-Results. Unset, none is believed.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.allow and not self.authserv_id:
+            raise ValueError("allow needs authserv_id, to tell an allowed sender from a forged one")
+
+
+class Feedback(Section, frozen=True):
+    spam: Annotated[tuple[str, ...], doc("Local parts that take reports of spam.")] = ("spam",)
+    ham: Annotated[tuple[str, ...], doc("Local parts that take reports of good mail.")] = (
+        "ham",
+        "notspam",
+        "not-spam",
+    )
+    secret_addresses: Annotated[bool, doc("Take reports to spam+KEY@ on the inbound listener.")] = False
+    acknowledge: Annotated[bool, doc("Answer each report by mail, through outbound.relay.")] = False
+    burst: Annotated[int, doc("Messages that one user may report at once.", ge=1)] = 500
+    per_hour: Annotated[int, doc("Messages that one user may report per hour after that.", ge=1)] = 100
+    override_days: Annotated[float, doc("How long a report decides for near copies.", ge=0)] = 30.0
+    agreement: Annotated[int, doc("Users whose reports together decide for everyone.", ge=1)] = 3
+
+
+class Retention(Section, frozen=True):
+    mail_days: Annotated[float, doc("How long scanned mail is remembered.", gt=0)] = 14.0
+    lessons: Annotated[int, doc("Lessons kept; past it, the oldest go.", ge=10)] = 100_000
+
+
+class Settings(Section, frozen=True):
+    database: Annotated[str, doc("sqlite:////PATH or postgresql+psycopg://USER@HOST/NAME.")] = (
+        "sqlite:////var/lib/spamd/spamd.db"
+    )
+    domains: Annotated[
+        tuple[str, ...], doc("Domains that have feedback addresses. Empty means the reporter's own.")
+    ] = ()
+    aliases: Annotated[
+        dict[str, str], doc("Maps an address, a login or an @domain to the user's address or @domain.")
+    ] = {}
+    workers: Annotated[int, doc("Processes that scan mail.", ge=1, le=256)] = 1
+    networks: Annotated[tuple[str, ...], doc("Who may connect over TCP.")] = ("127.0.0.0/8", "::1/128")
+    inbound: Annotated[Inbound, doc("The proxy that scans.")] = Inbound()
+    outbound: Annotated[Outbound, doc("The proxy that takes reports.")] = Outbound()
+    milter: Annotated[Listener, doc("The milter, for Postfix and Sendmail.")] = Listener()
+    spamc: Annotated[Spamc, doc("SpamAssassin's protocol, for spamc and Exim.")] = Spamc()
+    local: Annotated[Listener, doc("The Unix socket behind `spamd filter` and `spamd report`.")] = Listener()
+    web: Annotated[Web, doc("The dashboard, /metrics and /healthz.")] = Web()
+    tagging: Annotated[Tagging, doc("How a verdict shows in the mail.")] = Tagging()
+    labels: Annotated[dict[Name, Label], doc("Labels besides ham and spam, by name.")] = {}
+    policy: Annotated[Policy, doc("Rules that stand above the model.")] = Policy()
+    feedback: Annotated[Feedback, doc("Reports from users.")] = Feedback()
+    silence: Annotated[SilenceSettings, doc("Learning from uncorrected verdicts.")] = SilenceSettings()
+    retention: Annotated[Retention, doc("What the database keeps.")] = Retention()
+    limits: Annotated[Limits, doc("Bounds on size, load and time.")] = Limits()
+    features: Annotated[FeatureSettings, doc("What the model sees.")] = FeatureSettings()
+    model: Annotated[ModelSettings, doc("How the model learns.")] = ModelSettings()
+
+    def __post_init__(self) -> None:
+        for network in self.networks:
+            ipaddress.ip_network(network, strict=False)
+        if HAM in self.labels or SPAM in self.labels:
+            raise ValueError('labels: "ham" and "spam" are built in; list only further labels')
+        if self.local.listen and not self.local.listen.removeprefix("unix:").startswith("/"):
+            raise ValueError(f'"{self.local.listen}" must be the path of a Unix socket')
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        """The model's classes, in the order of its columns."""
+        return (HAM, SPAM, *sorted(self.labels))
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """Every Subject tag that we may have written."""
+        return tuple(tag for tag in (self.tagging.tag, *(x.tag for x in self.labels.values())) if tag.strip())

@@ -1,0 +1,1 @@
+"""An excerpt to hashed features. No I/O."""

@@ -1,0 +1,1 @@
+"""Bytes to a bounded excerpt, header edits, forwards and mailbox files."""

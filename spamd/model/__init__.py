@@ -1,0 +1,1 @@
+"""Naive Bayes, logistic regression and their blend. Knows features and labels, never mail."""

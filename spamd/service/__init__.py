@@ -1,0 +1,1 @@
+"""The product, with no protocol in it."""

@@ -1,0 +1,13 @@
+"""Who sent a message to whom, as a door knows it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    """Addresses come without angle brackets, and the null sender is empty."""
+
+    sender: str = ""
+    recipients: tuple[str, ...] = ()
+    trusted: bool = False  # the door vouches that one of the site's users sent it
+    login: str | None = None  # that user's login, where the protocol carries it

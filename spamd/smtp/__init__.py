@@ -1,0 +1,1 @@
+"""The SMTP and LMTP door: server, relay client and proxy. The only aiosmtpd."""

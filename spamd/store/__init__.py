@@ -1,0 +1,1 @@
+"""The database: lessons, remembered mail and checkpoints. The only SQLAlchemy."""
