@@ -1,0 +1,121 @@
+"""The parts of a message to what its reader is shown."""
+
+import re
+from dataclasses import dataclass, field
+
+from spamd.mail.bounds import both_ends
+from spamd.mail.charsets import to_utf8
+from spamd.mail.html import read_html
+from spamd.mail.links import links_in
+from spamd.mail.mime import Part
+from spamd.mail.text import plain_text
+
+MAX_SHOWN_PARTS = 4
+MAX_SOURCE_BYTES = 192_000  # in all, after padding is taken out
+MAX_DECODED_BYTES = 2 << 20
+
+_TEXT_TYPES = (b"text/plain", b"text/html", b"text/enriched", b"text/richtext")
+_STARTS_AS_HTML = re.compile(rb"\s*+<(?i:html|!doctype html|body|head)")
+_LONG_WORD = re.compile(rb"(?<!\S)[a-z]{5,}+(?!\S)")
+_UNSHOWN = ((b"<!--", b"-->"), (b"<style", b"</style>"))
+
+
+@dataclass(slots=True)
+class Body:
+    texts: list[bytes] = field(default_factory=list)  # UTF-8, one for each part that has any
+    markup: bytes = b""
+    links: list[bytes] = field(default_factory=list)
+    has_image: bool = False
+
+    def text(self, limit: int) -> bytes:
+        """Each part has a fair share, so that a long one in front hides no other."""
+        if len(self.texts) == 1:
+            return self.texts[0]
+        share = room = limit - len(self.texts)
+        for done, size in enumerate(sorted(map(len, self.texts))):
+            share = room // (len(self.texts) - done)
+            if size > share:
+                break
+            room -= size
+        return b"\n".join(both_ends(text, share, seam=b" ") for text in self.texts)
+
+
+def read_body(raw: bytes, parts: list[Part], limit: int, signs: set[str]) -> Body:
+    shown, passed_over = shown_parts(parts)
+    body = Body()
+    for part in shown:
+        source = source_of(raw, part, len(shown), signs)
+        if part.type == b"text/html" or _STARTS_AS_HTML.match(source):
+            page = read_html(source, limit, signs, len(shown))
+            text = page.text
+            body.markup += page.markup
+            body.links += page.links
+            body.has_image |= page.has_image
+        else:
+            text = plain_text(source, limit, signs)
+        if text:
+            body.texts.append(text)
+    if passed_over:
+        _compare_alternative(raw, passed_over[0], body, limit, signs)
+    return body
+
+
+def shown_parts(parts: list[Part]) -> tuple[list[Part], list[Part]]:
+    """The texts that a mail reader shows, and the plain ones that it passes over for their HTML."""
+    if len(parts) == 1 and parts[0].type in _TEXT_TYPES:
+        return parts, []
+    texts = [part for part in parts if part.type in _TEXT_TYPES and part.end > part.start]
+    if not texts:  # a multipart whose boundary never comes is shown as it is
+        return [part for part in parts[-1:] if part.type.startswith(b"multipart/")], []
+    inline = [part for part in texts if not part.is_attachment]
+    if sum(part.end - part.start for part in inline) > 300:
+        texts = inline
+    with_html = {part.choice for part in texts if part.type == b"text/html"} - {0}
+    shown = [part for part in texts if part.type == b"text/html" or part.choice not in with_html]
+    passed_over = [part for part in texts if part.type != b"text/html" and part.choice in with_html]
+    if len(shown) > MAX_SHOWN_PARTS:
+        largest = sorted(shown[1:-1], key=lambda part: part.start - part.end)[: MAX_SHOWN_PARTS - 2]
+        shown = [shown[0], *sorted(largest, key=lambda part: part.start), shown[-1]]
+    return shown, passed_over
+
+
+def source_of(raw: bytes, part: Part, share: int, signs: set[str]) -> bytes:
+    """A text part as UTF-8, within its share of the budget."""
+    content = part.content(raw, MAX_DECODED_BYTES // share)
+    if len(content) > MAX_SOURCE_BYTES // share:
+        signs.add("long-text")
+        is_html = part.type == b"text/html"
+        content = _without_blank_stretches(_without_unshown(content) if is_html else content)
+        content = both_ends(content, MAX_SOURCE_BYTES // share, seam=b"<" if is_html else b"\n")
+    return to_utf8(content, part.charset)
+
+
+def _without_blank_stretches(content: bytes) -> bytes:
+    blocks = (content[start : start + 2048] for start in range(0, len(content), 2048))
+    return b"".join(block[:2] if block.isspace() else block for block in blocks)
+
+
+def _without_unshown(content: bytes) -> bytes:
+    """Drops long comments and style sheets at the speed of a search."""
+    for opening, closing in _UNSHOWN:
+        kept, position, end = [], 0, 0
+        for _ in range(200):
+            if (start := content.find(opening, end)) < 0 or (end := content.find(closing, start + 2)) < 0:
+                break
+            if end - start > 30_000:
+                kept.append(content[position : start + len(opening)] + b" ")
+                position = end
+        content = b"".join([*kept, content[position:]])
+    return content
+
+
+def _compare_alternative(raw: bytes, plain: Part, body: Body, limit: int, signs: set[str]) -> None:
+    """The plain text stands in for HTML that shows nothing at all; otherwise it may be a decoy."""
+    if not body.texts and not body.has_image:
+        body.texts.append(plain_text(source_of(raw, plain, MAX_SHOWN_PARTS, signs), limit, signs))
+        body.links += links_in(body.texts[0])
+        return
+    words = _LONG_WORD.findall(plain.content(raw, 2000)[:600])[:12]
+    shown = b" ".join(body.texts)
+    if len(words) >= 6 and sum(word in shown for word in words) * 3 < len(words):
+        signs.add("alternatives-differ")

@@ -1,0 +1,94 @@
+"""Mail text in any charset, labelled rightly, wrongly or not at all, to UTF-8."""
+
+import binascii
+import codecs
+import functools
+import re
+from itertools import groupby
+
+import webencodings
+
+# Labels go through the WHATWG table, so a label can never name a Python codec such as "punycode".
+# Browsers have dropped these two, but mail still uses them.
+_MAIL_ONLY = {b"hz-gb-2312": "hz", b"iso-2022-kr": "iso2022_kr"}
+_SUPERSETS = {"gbk": "gb18030", "big5": "cp950", "big5hkscs": "cp950", "shift_jis": "cp932"}
+_NOT_LIKE_ASCII = frozenset({"hz", "iso2022_kr", "iso2022_jp", "utf-16-le", "utf-16-be"})
+_OFTEN_WRONG = frozenset({"", "utf-8", "cp1252", "gb18030", "cp950"})
+_ASCII = bytes(range(128))
+_HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
+_ENCODED_WORD = re.compile(
+    rb"=\?([^?\s*]{1,40}+)[^?\s]{0,20}+\?([bBqQ])\?([^?]*+)\?=(?:\s++(?==\?[^?\s]{1,60}+\?[bBqQ]\?))?"
+)
+
+
+@functools.lru_cache(256)
+def _codec(label: bytes) -> str:
+    if label in _MAIL_ONLY:
+        return _MAIL_ONLY[label]
+    encoding = webencodings.lookup(label.decode("ascii", "ignore"))
+    if encoding is None or encoding.name in ("replacement", "x-user-defined"):
+        return ""
+    name: str = encoding.codec_info.name
+    return _SUPERSETS.get(name, name)
+
+
+def to_utf8(data: bytes, label: bytes = b"") -> bytes:
+    """Valid UTF-8. Bytes that already are valid UTF-8 are that, whatever their label says."""
+    codec = _codec(label[:40])
+    if codec not in _NOT_LIKE_ASCII:
+        if data.isascii():
+            return data
+        text = data.decode("utf-8", "ignore")
+        valid = text.encode()
+        if _is_mostly_utf8(data, valid, text):
+            return valid
+        if codec in _OFTEN_WRONG:
+            codec = _likely_codec(data, codec)
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        codec = "utf-16"
+    return data.decode(codec, "replace").encode("utf-8", "ignore")
+
+
+def _is_mostly_utf8(data: bytes, valid: bytes, text: str) -> bool:
+    """A cut or a stray byte spoils a few characters; another charset spoils about half or more."""
+    return (len(data) - len(valid)) * 6 <= len(valid) - len(text)
+
+
+def _likely_codec(data: bytes, labelled: str) -> str:
+    """Chinese mail is often labelled as Latin, as the other Chinese charset, or not at all."""
+    first = len(data) - len(data.lstrip(_ASCII))
+    sample = data[first : first + 600]
+    high = len(sample.translate(None, _ASCII))
+    is_chinese = labelled in ("gb18030", "cp950")
+    if is_chinese and high < 24:
+        return labelled
+    # Accented letters stand alone or in pairs among ASCII ones; Chinese comes in runs.
+    if is_chinese or sum(map(len, _HIGH_RUN.findall(sample))) * 2 > high:
+        for strict, codec in (("gb2312", "gb18030"), ("cp950", "cp950"), ("gbk", "gb18030")):
+            if sample.decode(strict, "replace")[:-1].count("\ufffd") * 40 <= high:
+                return codec
+    return labelled if is_chinese else "cp1252"
+
+
+def from_base64(data: bytes) -> bytes:
+    """As much as can be decoded: padding may be missing, and the last group may be cut short."""
+    try:
+        return binascii.a2b_base64(data + b"==")
+    except binascii.Error:  # one character past a whole group, and it holds less than a byte
+        return binascii.a2b_base64(data + b"A==")[:-1]
+
+
+def decode_header(value: bytes, label: bytes = b"") -> bytes:
+    """UTF-8 for a header value with encoded words (RFC 2047) or raw bytes in the charset `label`."""
+    if b"=?" not in value:
+        return value if value.isascii() else to_utf8(value, label)
+    pieces = _ENCODED_WORD.split(value)
+    runs = [(b"", pieces[0])]
+    for charset, encoding, word, after in zip(*[iter(pieces[1:])] * 4, strict=True):
+        decoded = from_base64(word) if encoding in b"bB" else binascii.a2b_qp(word, header=True)
+        runs.append((charset.lower(), decoded))
+        if after:
+            runs.append((b"", after))
+    # Some senders split a character over two words, so neighbours are decoded together.
+    joined = ((key, b"".join(run[1] for run in same)) for key, same in groupby(runs, lambda run: run[0]))
+    return b"".join(to_utf8(data, key or (b"" if data.isascii() else label)) for key, data in joined)

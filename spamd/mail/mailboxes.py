@@ -1,0 +1,171 @@
+"""Messages in files: one to a file, an mbox, a Maildir or any folder of them."""
+
+import mmap
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from spamd.failures import BadInput, MissingInput
+
+# A body line that begins with "From " is not always escaped, so a separator must also have a time
+# of day and be followed by a header field.
+_SEPARATOR = re.compile(rb"From [^\n]{0,300}?\d:\d\d[^\n]{0,100}+\n(?=[!-9;-~]{1,200}+:|>From )")
+_FIRST_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(From (?![ \t]*+:)[^\n]*+\n)")
+_ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
+_PLACEHOLDER = b"\nSubject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
+_BOOKKEEPING = ("dovecot", "courierimap", "maildirfolder", "maildirsize", "subscriptions", ".")
+_PACKED = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ": "xz",
+    b"PK\x03\x04": "zip",
+    b"BZh9": "bzip2",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """Where a message is. Small, so that it can be sent to another process and read there."""
+
+    name: str  # its path, with ":N" for the Nth of several in an mbox
+    path: str = ""
+    span: tuple[int, int] | None = None  # in an mbox
+    content: bytes | None = None  # what came through a pipe cannot be read again
+
+    def read(self, limit: int = -1) -> bytes:
+        data = self.content
+        if data is None:
+            start, end = self.span or (0, -1)
+            size = min((size for size in (end - start, limit) if size >= 0), default=-1)
+            data = _read_file(self.path, start, size)
+        return _unescape(data) if self.span else data
+
+    @property
+    def time(self) -> float | None:
+        """When a message in a file of its own was delivered."""
+        if self.span or self.content is not None:
+            return None
+        try:
+            return os.path.getmtime(self.path)
+        except OSError:
+            return None
+
+
+def find_messages(paths: Iterable[str | os.PathLike[str]]) -> list[Stored]:
+    """In the order given; those of a folder by name. "-" is standard input."""
+    found: list[Stored] = []
+    for path in map(os.fspath, paths):
+        try:
+            if path == "-":
+                found += _in_stream("-", sys.stdin.buffer.read())
+            elif os.path.isdir(path):
+                found += _in_folder(path)
+            elif os.path.isfile(path):
+                found += in_file(path, named=True)
+            else:
+                found += _in_stream(path, _read_file(path, 0, -1))
+        except OSError as error:
+            raise unreadable(error, path) from error
+    return found
+
+
+def unreadable(error: OSError, path: str) -> MissingInput:
+    return MissingInput(f"cannot read {error.filename or path}: {error.strerror}")
+
+
+def is_maildir(path: str) -> bool:
+    return any(os.path.isdir(os.path.join(path, name)) for name in ("cur", "new"))
+
+
+def in_maildir(path: str) -> list[Stored]:
+    """Without its subfolders, and without tmp, where messages are still being written."""
+    folders = filter(os.path.isdir, (os.path.join(path, name) for name in ("cur", "new")))
+    entries = sorted(
+        (entry for folder in folders for entry in entries_of(folder)), key=lambda entry: entry.name
+    )
+    return [Stored(entry.path, entry.path) for entry in entries if entry.is_file() and entry.name[0] != "."]
+
+
+def in_file(path: str, named: bool = False) -> list[Stored]:
+    """One message, or those of an mbox. An archive is refused if it was `named`, else passed over."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        head = os.read(descriptor, 1024)
+        if head.startswith(tuple(_PACKED)):
+            if not named:
+                return []
+            kind = next(kind for magic, kind in _PACKED.items() if head.startswith(magic))
+            raise BadInput(f"{path} is packed with {kind}: unpack it first")
+        if not _FIRST_SEPARATOR.match(head):
+            return [Stored(path, path)] if head else []
+        with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as data:
+            return [Stored(name, path, span) for name, span in _mbox_spans(path, data)]
+    finally:
+        os.close(descriptor)
+
+
+def entries_of(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return sorted(entries, key=lambda entry: entry.name)
+
+
+def is_bookkeeping(name: str) -> bool:
+    return (name.startswith(_BOOKKEEPING) and not name.endswith((".eml", ".mbox"))) or name.endswith(
+        (".msf", ".lock")
+    )
+
+
+def _in_folder(path: str) -> Iterator[Stored]:
+    if is_maildir(path):
+        yield from in_maildir(path)
+        return
+    for entry in entries_of(path):
+        if is_bookkeeping(entry.name):
+            continue
+        if entry.is_file():
+            yield from in_file(entry.path)
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _in_folder(entry.path)
+
+
+def _in_stream(name: str, data: bytes) -> list[Stored]:
+    if not _FIRST_SEPARATOR.match(data):
+        return [Stored(name, content=data)] if data else []
+    return [
+        Stored(each, span=span, content=data[span[0] : span[1]]) for each, span in _mbox_spans(name, data)
+    ]
+
+
+def _mbox_spans(name: str, data: bytes | mmap.mmap) -> list[tuple[str, tuple[int, int]]]:
+    first = _FIRST_SEPARATOR.match(data[:1024])
+    start = position = first.end() if first else 0
+    spans = []
+    while position := data.find(b"\nFrom ", position) + 1:
+        if separator := _SEPARATOR.match(data[position : position + 700]):
+            spans.append((start, position))
+            start = position + separator.end()
+    spans.append((start, len(data)))
+    if _PLACEHOLDER in data[: min(spans[0][1], 1024)]:  # where some IMAP servers keep their state
+        del spans[0]
+    if len(spans) == 1:
+        return [(name, spans[0])]
+    return [(f"{name}:{number}", span) for number, span in enumerate(spans, 1)]
+
+
+def _unescape(data: bytes) -> bytes:
+    """Without the blank line and the ">" that an mbox adds."""
+    if data.endswith((b"\n\n", b"\r\n\r\n")):
+        data = data[:-1].removesuffix(b"\r")
+    return _ESCAPED_FROM.sub(rb"\n\1", data) if b">From " in data else data
+
+
+def _read_file(path: str, start: int, size: int) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if start:
+                file.seek(start)
+            return file.read(size)
+    except OSError as error:
+        raise unreadable(error, path) from error

@@ -1,0 +1,54 @@
+"""Who sent an outbound message, and what kind of message it is."""
+
+import re
+from dataclasses import dataclass
+
+from spamd.mail.charsets import decode_header
+from spamd.mail.fields import message_ids, name_and_address, read_fields
+
+# Postfix writes the login directly before "by". The client's name and certificate come earlier, and
+# its recipient later, so neither can pass for it.
+_LOGIN = re.compile(
+    rb"from \S++ \([^()]*+\)(?: ++\((?!Authenticated sender: )(?:[^()]++|\([^()]*+\))*+\))*+"
+    rb" ++\(Authenticated sender: ([^()]{1,254}+)\) ++by "
+)
+_REPORT_TYPE = re.compile(
+    rb"multipart/report(?!.*feedback-report)|message/(?:delivery-status|disposition-notif)"
+)
+_AUTOMATIC_FIELDS = (b"x-autoreply", b"x-autorespond", b"x-failed-recipients")
+_FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    login: str | None = None  # from the topmost Received line, which our own MTA wrote
+    resent_from: str | None = None
+    automatic: bool = False  # a bounce, an auto-reply or a read receipt
+    is_forward: bool = False  # by its headers; a forward with none of the usual marks is not noticed
+    in_reply_to: tuple[str, ...] = ()
+
+
+def read_provenance(raw: bytes) -> Provenance:
+    fields = read_fields(raw)
+    login = _LOGIN.match(fields.get(b"received", b"")[:4000])
+    resent_from = name_and_address(fields[b"resent-from"])[1] if b"resent-from" in fields else ""
+    subject = decode_header(fields.get(b"subject", b"")[:300]).decode("utf-8", "ignore")
+    return Provenance(
+        login=login[1].decode("utf-8", "replace") if login else None,
+        resent_from=resent_from or None,
+        # The other fields of a redirect are those of the message that is passed on.
+        automatic=not resent_from and _is_automatic(fields),
+        is_forward=bool(resent_from or b"x-forwarded-message-id" in fields or _FORWARD_PREFIX.match(subject)),
+        in_reply_to=tuple(message_ids(fields.get(b"in-reply-to", b""))[:10]),
+    )
+
+
+def _is_automatic(fields: dict[bytes, bytes]) -> bool:
+    submitted = fields.get(b"auto-submitted", b"no").lower()  # RFC 3834 5
+    return (
+        re.match(rb"no\b", submitted) is None
+        or _REPORT_TYPE.match(fields.get(b"content-type", b"")[:1000].lower()) is not None
+        or fields.get(b"precedence", b"").lower() == b"auto_reply"
+        or any(name in fields for name in _AUTOMATIC_FIELDS)
+        or name_and_address(fields.get(b"from", b""))[1].startswith("mailer-daemon@")
+    )

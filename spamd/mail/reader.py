@@ -1,0 +1,87 @@
+"""Any bytes to an excerpt, with bounded work."""
+
+from spamd.mail.authentication import read_authentication
+from spamd.mail.body import Body, read_body
+from spamd.mail.bounds import first_and_last
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.fields import (
+    MAX_BLOCK_BYTES,
+    MAX_FIELDS,
+    find_body,
+    message_ids,
+    message_start,
+    name_and_address,
+    unfolded_lines,
+)
+from spamd.mail.headers import Headers
+from spamd.mail.links import kept_links, links_in, names_other_domain
+from spamd.mail.mime import Part, describe, split
+from spamd.mail.subjects import read_subject
+from spamd.mail.text import one_line
+
+MAX_TEXT_BYTES = 4096
+MAX_MARKUP_BYTES = 2048
+MAX_LISTED_PARTS = 16
+
+_LITTLE_TEXT = 80
+
+
+def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: str | None = None) -> Excerpt:
+    """Never raises. Every string in the result is free of NUL and can be encoded as UTF-8."""
+    signs: set[str] = set()
+    start = message_start(raw)
+    end, body_start = find_body(raw, start)
+    lines = unfolded_lines(raw, start, end)
+    if len(lines) >= MAX_FIELDS or end - start > MAX_BLOCK_BYTES:
+        signs.add("many-headers")
+    headers = Headers(lines)
+    fields = headers.first
+
+    parts, is_whole = split(raw, describe(fields), body_start)
+    if not is_whole:
+        signs.add("many-parts")
+    body = read_body(raw, parts, MAX_TEXT_BYTES, signs)
+    text = body.text(MAX_TEXT_BYTES)
+    if len(text) < _LITTLE_TEXT:
+        _note_little_text(body, parts, signs)
+
+    charset = parts[0].charset or next((part.charset for part in parts if part.charset), b"")
+    subject = read_subject(fields.get(b"subject", b""), tags, charset, signs)
+    name, sender = name_and_address(fields.get(b"from", b""), charset)
+    sender_name = one_line(name, 200, signs)
+    if names_other_domain(sender_name, sender):
+        signs.add("name-differs")
+
+    listed = first_and_last(parts, MAX_LISTED_PARTS)
+    named = first_and_last([part.name for part in parts if part.name], MAX_LISTED_PARTS)
+    return Excerpt(
+        headers=headers.block(subject.encode()),
+        subject=subject,
+        sender=sender,
+        sender_name=sender_name,
+        message_id="".join(message_ids(fields.get(b"message-id", b""))[:1]),
+        text=text.decode("utf-8", "ignore"),
+        markup=body.markup[:MAX_MARKUP_BYTES],
+        links=kept_links(body.links + links_in(text)),
+        parts=tuple(map(_summary, listed)),
+        attachments=tuple([one_line(name, 120, signs) for name in named]),
+        signs=tuple(sorted(signs)),
+        authentication=read_authentication(lines, authserv_id) if authserv_id else (),
+    )
+
+
+def _summary(part: Part) -> str:
+    return (
+        b" ".join(filter(None, (part.type, part.charset, part.encoding)))
+        .decode("ascii", "replace")
+        .replace("\0", "")
+    )
+
+
+def _note_little_text(body: Body, parts: list[Part], signs: set[str]) -> None:
+    if body.has_image or any(part.type.startswith(b"image/") for part in parts):
+        signs.add("image-only")
+    elif any(part.name or part.is_attachment or part.type.startswith(b"application/") for part in parts):
+        signs.add("attachment-only")
+    elif not any(body.texts):
+        signs.add("no-text")

@@ -1,0 +1,36 @@
+"""A Subject as its reader sees it, with and without our tag."""
+
+import functools
+import re
+
+from spamd.mail.bounds import both_ends
+from spamd.mail.charsets import decode_header
+from spamd.mail.text import one_line
+
+MAX_SUBJECT_BYTES = 400
+
+
+def read_subject(value: bytes, tags: tuple[str, ...], charset: bytes, signs: set[str]) -> str:
+    """Decoded and without leading tags. Raw 8-bit text is taken to be in the body's `charset`."""
+    pattern = _tag_pattern(tags)
+    value = pattern.sub(b"", b" ".join(both_ends(value, 1 << 16).split()), 1)
+    decoded = decode_header(both_ends(value, 4000, seam=b" "), charset)
+    return one_line(decoded if decoded is value else pattern.sub(b"", decoded, 1), MAX_SUBJECT_BYTES, signs)
+
+
+def leading_tag(value: bytes, tags: tuple[str, ...]) -> bytes:
+    """The tags that a Subject begins with, however they are encoded; empty if there is none."""
+    found = _tag_pattern(tags).match(decode_header(value[:2000].replace(b"\r", b"").replace(b"\n", b"")))
+    return found[0].strip() if found else b""
+
+
+@functools.lru_cache(32)
+def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[bytes]:
+    # A tag such as "SPAM " must not match the start of "SPAMMERS".
+    spellings = [
+        re.escape(tag.strip().encode())
+        + (rb"(?!\w)" if tag.rstrip()[-1].isalnum() and tag[-1] == " " else b"")
+        for tag in sorted(tags, key=len, reverse=True)
+        if tag.strip()
+    ]
+    return re.compile(rb"^\s*+(?:(?:%b)\s*+)++" % (b"|".join(spellings) or b"(?!)"))

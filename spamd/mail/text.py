@@ -1,0 +1,80 @@
+"""UTF-8 as it was sent to the text that a reader sees, within a limit."""
+
+import html
+import re
+
+from spamd.mail import disguises
+from spamd.mail.bounds import both_ends
+
+BREAK = b"\x01"  # stands for the end of a line while the line ends of HTML source are still blanks
+
+_CONTROLS = bytes([*range(9), *range(11, 32), 127])
+_BLANKS = re.compile(rb"\x01[ \x01]*+")
+_UNSEEN_ENTITIES = re.compile(
+    rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?: ?&(?:zwnj|#847|#8199);)*+ "
+)
+_MAX_UNICODE_BYTES = 1 << 16
+
+
+def plain_text(data: bytes, limit: int, signs: set[str]) -> bytes:
+    """Lines and indentation stay, unless there are so many blanks that they would crowd out words."""
+    data = data.translate(None, _CONTROLS).strip()
+    if not data.isascii():
+        data = _undisguise(_without_padding(data, _MAX_UNICODE_BYTES), limit, signs)
+    return _shorten(data, limit)
+
+
+def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
+    """For the text between HTML tags, with BREAK where a line ends."""
+    data = b" ".join(data.replace(b"&nbsp;", b" ").split())
+    data = _BLANKS.sub(b"\n", data).replace(b" \n", b"\n")
+    if b"&" in data:
+        data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), 4 * limit, seam=b" ")
+        data = unescape(data.decode("utf-8", "ignore")).encode()
+    return plain_text(data, limit, signs)
+
+
+def one_line(data: bytes, limit: int, signs: set[str]) -> str:
+    """For a decoded header value."""
+    data = b" ".join(data.split())
+    if len(data) <= limit and data.isascii() and (line := data.decode()).isprintable():
+        return line
+    return " ".join(plain_text(data, limit, signs).decode().split())
+
+
+def unescape(text: str) -> str:
+    if "&#" in text:  # int() refuses thousands of digits
+        text = re.sub(r"&#[xX]?[0-9a-fA-F]{9,}", _shorten_number, text)
+    return html.unescape(text)
+
+
+def _shorten_number(match: re.Match[str]) -> str:
+    prefix = match[0][:3] if match[0][2] in "xX" else "&#"
+    return prefix + (match[0][len(prefix) :].lstrip("0")[:8] or "0")
+
+
+def _undisguise(data: bytes, limit: int, signs: set[str]) -> bytes:
+    text = data.decode("utf-8", "ignore")
+    if disguises.is_plain(text):
+        return text.encode()
+    shown = _shorten(disguises.drop_unseen(text, signs).encode().strip(), 2 * limit)
+    return disguises.fold_lookalikes(shown.decode(), signs).encode()
+
+
+def _shorten(data: bytes, limit: int) -> bytes:
+    data = _without_padding(data, limit)
+    return data if data.isascii() else data.decode("utf-8", "ignore").encode()
+
+
+def _without_padding(data: bytes, limit: int) -> bytes:
+    if len(data) > limit:
+        ends = both_ends(data, limit, seam=b" ")
+        if not _is_mostly_blank(ends):
+            return ends
+    elif not _is_mostly_blank(data):
+        return data
+    return both_ends(b" ".join(data.split()), limit, seam=b" ")
+
+
+def _is_mostly_blank(data: bytes) -> bool:
+    return len(data) > 500 and len(data.translate(None, b" \t\n")) * 5 < len(data) * 3
