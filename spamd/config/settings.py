@@ -98,10 +98,33 @@ class Settings(Section, frozen=True):
     def __post_init__(self) -> None:
         for network in self.networks:
             ipaddress.ip_network(network, strict=False)
+        names_by_address: dict[str | None, str] = {}
+        for name, listener in self.listeners.items():
+            if (other := names_by_address.setdefault(listener.listen, name)) != name:
+                raise ValueError(
+                    f"{other} and {name} both listen on {listener.listen}. Give each its own address"
+                )
         if HAM in self.labels or SPAM in self.labels:
             raise ValueError('labels: "ham" and "spam" are built in; list only further labels')
         if self.local.listen and not self.local.listen.removeprefix("unix:").startswith("/"):
             raise ValueError(f'"{self.local.listen}" must be the path of a Unix socket')
+
+    @property
+    def listeners(self) -> dict[str, Listener]:
+        """Those that are on, by name."""
+        fields = msgspec.structs.asdict(self).items()
+        return {name: value for name, value in fields if isinstance(value, Listener) and value.listen}
+
+    @property
+    def home_domain(self) -> str:
+        """Where a login without a domain belongs."""
+        return self.domains[0].lower() if self.domains else ""
+
+    @property
+    def feedback_names(self) -> dict[str, str]:
+        """The label that each feedback address teaches, by its local part or the whole address."""
+        further = {label.address or name: name for name, label in self.labels.items()}
+        return dict.fromkeys(self.feedback.spam, SPAM) | dict.fromkeys(self.feedback.ham, HAM) | further
 
     @property
     def label_names(self) -> tuple[str, ...]:
