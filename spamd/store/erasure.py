@@ -1,0 +1,48 @@
+"""Erases what is kept of one user's mail."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from spamd.mail.excerpt import Excerpt
+from spamd.store import schema
+from spamd.store.lessons import ADMIN, BATCH, chunks, remove
+from spamd.store.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    messages: int
+    lessons: int
+
+
+def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) -> Erased:
+    """A message with other recipients stays theirs. `is_theirs` picks among what the admin taught."""
+    mail, lessons = schema.mail, schema.lessons
+    positions = list(_admin_lessons(store, is_theirs))
+    with store.database.read() as connection:
+        query = sa.select(mail.c.id, mail.c.users).where(mail.c.users.contains(user, autoescape=True))
+        owners = {key: users.split("\n") for key, users in connection.execute(query)}
+    others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
+    with store.database.erase() as connection:
+        removed = remove(connection, lessons.c.teacher == user)
+        removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
+        for chunk in chunks([key for key, users in others.items() if not users]):
+            removed += remove(connection, lessons.c.mail_id.in_(chunk))
+            for table in (mail, schema.excerpts):
+                connection.execute(table.delete().where(table.c.id.in_(chunk)))
+        for key, users in others.items():
+            if users:
+                connection.execute(mail.update().where(mail.c.id == key).values(users="\n".join(users)))
+        connection.execute(schema.sketches.delete().where(schema.sketches.c.owner == user))
+        for table in (schema.users, schema.activity, schema.correspondents, schema.secret_keys):
+            connection.execute(table.delete().where(table.c.name == user))
+    return Erased(len(others), removed)
+
+
+def _admin_lessons(store: Store, is_theirs: Callable[[Excerpt], bool]) -> Iterator[int]:
+    position = 0
+    while batch := store.lessons.after(position, BATCH)[1]:
+        position = batch[-1].position
+        yield from (x.position for x in batch if x.teacher == ADMIN and is_theirs(Excerpt.decode(x.excerpt)))

@@ -1,0 +1,249 @@
+"""The lesson log. It is the truth: every model is a function of the rows that it holds."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from spamd.lesson import Source
+from spamd.store.database import Database
+from spamd.store.schema import lessons, log_head
+
+ADMIN = ""  # the teacher of what the admin learns or imports
+_RANK = {Source.SILENCE: 0, Source.REPLY: 1, Source.IMPORT: 2, Source.REPORT: 3, Source.ADMIN: 3}
+_STATED = 3
+BATCH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    time: float
+    label: str
+    source: Source
+    teacher: str
+    identity: str  # the same for every copy of one message
+    mail_id: str | None  # of the remembered message, if there was one
+    verdict: str | None  # the label that we gave it then
+    copy_key: str  # with `signature`, finds near copies
+    signature: bytes
+    excerpt: bytes
+    position: int = 0
+    replaces: int | None = None
+    in_force: bool = True
+
+
+class Head(NamedTuple):
+    epoch: int
+    position: int
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Lessons that meet every condition given."""
+
+    positions: Sequence[int] | None = None
+    teacher: str | None = None
+    source: Source | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def where(self) -> sa.ColumnElement[bool]:
+        # Numbers written into the statement are free of the limit on parameters.
+        positions = sa.bindparam(
+            "positions", self.positions, sa.BigInteger, expanding=True, literal_execute=True
+        )
+        return sa.and_(
+            sa.true() if self.positions is None else lessons.c.position.in_(positions),
+            sa.true() if self.teacher is None else lessons.c.teacher == self.teacher,
+            sa.true() if self.source is None else lessons.c.source == self.source,
+            sa.true() if self.since is None else lessons.c.time >= self.since,
+            sa.true() if self.until is None else lessons.c.time < self.until,
+        )
+
+
+_FIELDS = [field.name for field in dataclasses.fields(Lesson)]
+_WHOLE = sa.select(*(lessons.c[name] for name in _FIELDS))
+_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
+_HEAD = sa.select(log_head.c.epoch, log_head.c.position)
+_AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
+
+
+def _lessons(rows: Iterable[Any]) -> list[Lesson]:
+    return [Lesson(time, label, Source(source), *rest) for time, label, source, *rest in rows]
+
+
+class LessonLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def head(self) -> Head:
+        with self._database.read() as connection:
+            return Head(*connection.execute(_HEAD).one())
+
+    def append(self, offered: Sequence[Lesson]) -> int:
+        """Commits those that say something new, and returns how many did."""
+        with self._database.write() as connection:
+            start = position = lock_head(connection).position
+            standing = _standing(connection, [lesson.identity for lesson in offered])
+            rows: dict[int, dict[str, Any]] = {}
+            for lesson in offered:
+                is_new, rival = _contest(lesson, standing[lesson.identity])
+                if not is_new:
+                    continue
+                position += 1
+                row = {name: getattr(lesson, name) for name in _FIELDS}
+                rows[position] = row | {"position": position, "replaces": rival and rival["position"]}
+                standing[lesson.identity] = [x for x in standing[lesson.identity] if x is not rival]
+                standing[lesson.identity].append(rows[position])
+            if rows:
+                connection.execute(lessons.insert(), list(rows.values()))
+                connection.execute(log_head.update().values(position=position))
+            if replaced := [row["replaces"] for row in rows.values() if row["replaces"]]:
+                connection.execute(
+                    lessons.update().where(lessons.c.position.in_(replaced)).values(in_force=False)
+                )
+        return position - start
+
+    def after(self, position: int, limit: int) -> tuple[Head, list[Lesson]]:
+        """The next lessons in order, with the head of the log that they were read from."""
+        query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
+        with self._database.read() as connection:
+            head = Head(*connection.execute(_HEAD).one())
+            return head, _lessons(connection.execute(query)) if head.position > position else []
+
+    def at(self, position: int) -> Lesson | None:
+        with self._database.read() as connection:
+            return next(iter(_lessons(connection.execute(_AT, {"position": position}))), None)
+
+    def newest(self, selection: Selection, limit: int | None = None) -> list[Lesson]:
+        query = _WHOLE.where(selection.where()).order_by(lessons.c.position.desc()).limit(limit)
+        with self._database.read() as connection:
+            return _lessons(connection.execute(query))
+
+    def about(self, identities: Sequence[str], mail_ids: Sequence[str] = ()) -> list[int]:
+        """The positions of the lessons about these messages."""
+        keys = [lessons.c.identity.in_(x) for x in chunks(identities)]
+        keys += [lessons.c.mail_id.in_(x) for x in chunks(mail_ids)]
+        with self._database.read() as connection:
+            return [x for key in keys for x in connection.scalars(sa.select(lessons.c.position).where(key))]
+
+    def stated(self, after: int, until: int, since: float, limit: int) -> list[Lesson]:
+        """The newest reports and admin's lessons in force, up to `limit` of each, without excerpts."""
+        span = _BRIEF.where(lessons.c.position.between(after + 1, until), lessons.c.in_force)
+        span = span.where(lessons.c.time >= since).order_by(lessons.c.position.desc()).limit(limit)
+        # Following the log goes by position. Concatenating keeps SQLite off the index by source.
+        source = lessons.c.source + "" if after else lessons.c.source
+        with self._database.read() as connection:
+            found = [connection.execute(span.where(source == x)).all() for x in (Source.REPORT, Source.ADMIN)]
+        return sorted(_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
+
+    def count(self, selection: Selection | None = None) -> int:
+        query = sa.select(sa.func.count()).select_from(lessons).where((selection or Selection()).where())
+        with self._database.read() as connection:
+            return connection.execute(query).scalar_one()
+
+    def in_force(self) -> dict[tuple[str, Source], int]:
+        """How many there are of each label and source."""
+        group = (lessons.c.label, lessons.c.source)
+        query = sa.select(*group, sa.func.count()).where(lessons.c.in_force).group_by(*group)
+        with self._database.read() as connection:
+            return {(label, Source(source)): count for label, source, count in connection.execute(query)}
+
+    def take_back(self, selection: Selection) -> int:
+        """Leaves the log as if these had never been given: what they replaced is in force again."""
+        with self._database.write() as connection:
+            return remove(connection, selection.where())
+
+    def start_epoch(self) -> None:
+        """Makes every node rebuild its model."""
+        with self._database.write() as connection:
+            _next_epoch(connection)
+
+    def trim(self, keep: int) -> int:
+        """Drops the oldest lessons, but spares stated ones while inferred ones fill over half the log."""
+        inferred = lessons.c.source.in_([source for source in Source if source.is_inferred])
+        with self._database.read() as connection:
+            weak, stated = (
+                connection.scalars(sa.select(lessons.c.position).where(kind)).all()
+                for kind in (inferred, ~inferred)
+            )
+        keep_weak = min(len(weak), max(keep // 2, keep - len(stated)))
+        doomed = sorted(weak, reverse=True)[keep_weak:] + sorted(stated, reverse=True)[keep - keep_weak :]
+        with self._database.write() as connection:
+            lock_head(connection)
+            for chunk in chunks(doomed):
+                gone = lessons.delete().where(lessons.c.position.in_(chunk)).returning(lessons.c.identity)
+                corrected = lessons.c.identity.in_(connection.scalars(gone).all()) & ~lessons.c.in_force
+                connection.execute(lessons.delete().where(corrected))  # a mistake goes with its correction
+            if doomed:
+                _next_epoch(connection)
+        return len(doomed)
+
+
+def chunks(values: Sequence[Any]) -> list[Sequence[Any]]:
+    """Short enough for an IN clause."""
+    return [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
+
+
+def lock_head(connection: sa.Connection) -> Head:
+    return Head(*connection.execute(_HEAD.with_for_update()).one())
+
+
+def _next_epoch(connection: sa.Connection) -> None:
+    connection.execute(log_head.update().values(epoch=log_head.c.epoch + 1))
+
+
+def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
+    """Deletes lessons, and settles anew which of the others about the same messages are in force."""
+    lock_head(connection)
+    identities = connection.scalars(lessons.delete().where(where).returning(lessons.c.identity)).all()
+    for chunk in chunks(sorted(set(identities))):
+        query = _BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
+        standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        rows = []
+        for lesson in _lessons(connection.execute(query)):
+            is_new, rival = _contest(lesson, standing[lesson.identity])
+            if not is_new:  # it only restored what a removed lesson had changed
+                connection.execute(lessons.delete().where(lessons.c.position == lesson.position))
+                continue
+            if rival:
+                rival["in_force"] = False
+                standing[lesson.identity].remove(rival)
+            rows.append(
+                dataclasses.asdict(lesson) | {"in_force": True, "replaces": rival and rival["position"]}
+            )
+            standing[lesson.identity].append(rows[-1])
+        for row in rows:
+            change = lessons.update().where(lessons.c.position == row["position"])
+            connection.execute(change.values(in_force=row["in_force"], replaces=row["replaces"]))
+    if identities:
+        _next_epoch(connection)
+    return len(identities)
+
+
+def _standing(connection: sa.Connection, identities: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+    columns = lessons.c["identity", "position", "label", "source", "teacher"]
+    standing = defaultdict(list)
+    for chunk in chunks(identities):
+        query = sa.select(*columns).where(lessons.c.identity.in_(chunk), lessons.c.in_force)
+        for row in connection.execute(query).mappings():
+            standing[row["identity"]].append(dict(row))
+    return standing
+
+
+def _contest(lesson: Lesson, standing: list[dict[str, Any]]) -> tuple[bool, dict[str, Any] | None]:
+    """Whether a lesson is news, given those in force about its message, and which one it replaces.
+
+    A message has one weak lesson, or one stated lesson from each teacher who spoke.
+    """
+    rank = _RANK[lesson.source]
+    for other in standing:
+        other_rank = _RANK[other["source"]]
+        if rank == other_rank == _STATED and other["teacher"] != lesson.teacher:
+            continue
+        changes_mind = rank == other_rank and other["label"] != lesson.label and not lesson.source.is_inferred
+        return (True, other) if rank > other_rank or changes_mind else (False, None)
+    return True, None

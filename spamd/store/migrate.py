@@ -1,0 +1,40 @@
+"""Brings a database to this version's format, all at once or not at all."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from spamd.failures import BadSettings
+from spamd.store.database import Database
+from spamd.store.schema import REVISION
+
+_HERE = Path(__file__).parent
+# A wheel carries the migrations inside this package; a checkout has them at its top.
+MIGRATIONS = _HERE / "migrations" if (_HERE / "migrations").is_dir() else _HERE.parents[1] / "migrations"
+
+
+def revision_of(database: Database) -> str | None:
+    """None if it has no tables yet. A format from a newer spamd is refused before anything is written."""
+    with database.read() as connection:
+        if not sa.inspect(connection).has_table("alembic_version"):
+            return None
+        found: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if found is not None and not (len(found) == len(REVISION) and found <= REVISION):
+        raise BadSettings(
+            f"database {database.name} has format {found!r}, from a newer spamd than this one "
+            f"(format {REVISION}). Upgrade spamd; the database is unchanged"
+        )
+    return found
+
+
+def migrate(database: Database) -> None:
+    database.create_file()
+    if revision_of(database) == REVISION:
+        return
+    from alembic import command, config
+
+    alembic = config.Config()
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with database.alter() as connection:
+        alembic.attributes["connection"] = connection
+        command.upgrade(alembic, "head")

@@ -1,0 +1,136 @@
+"""Remembered mail: what was scanned lately, and each user's index to it."""
+
+import math
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import sqlalchemy as sa
+
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import SKETCH_BYTES
+from spamd.store.database import Database
+from spamd.store.lessons import chunks
+from spamd.store.schema import excerpts, mail, sketches, traffic
+
+ENTRY = np.dtype([("id", "S32"), ("anchors", "<u4", (SKETCH_BYTES // 4,))])
+BLOCK_MESSAGES = 512
+BLOCK_SECONDS = 6 * 3600
+LOWEST_BAND, HIGHEST_BAND = -20, 30
+_EXPIRY_BATCH = 2000
+
+
+def new_id(time: float) -> str:
+    """Milliseconds, which keep the tables in order, then 80 bits that nobody can guess."""
+    return first_id(time) + os.urandom(10).hex()
+
+
+def first_id(time: float) -> str:
+    """Sorts before every id from `time` on."""
+    return f"{max(0, int(time * 1000)):012x}"
+
+
+def time_of(mail_id: str) -> float:
+    return int(mail_id[:12], 16) / 1000
+
+
+class Mail(NamedTuple):
+    id: str
+    sender: str
+    users: str  # one a line
+    subject: str
+    label: str
+    score: float
+    reason: str
+    outcome: str
+
+    @property
+    def time(self) -> float:
+        return time_of(self.id)
+
+
+class Arrival(NamedTuple):
+    mail: Mail
+    excerpt: bytes
+    sketch: bytes | None  # None if it reached no mailbox, so that nobody can report it or be silent on it
+
+
+class RememberedMail:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._block, self._block_size = "", BLOCK_MESSAGES
+        self._extend = database.upsert(
+            sketches,
+            lambda new: {"entries": sa.cast(sketches.c.entries.op("||")(new.entries), sa.LargeBinary)},
+        )
+        self._count = database.upsert(traffic, lambda new: {"messages": traffic.c.messages + new.messages})
+
+    def add(self, arrivals: Sequence[Arrival]) -> None:
+        """Safe to repeat, as it must be after a commit whose answer was lost."""
+        with self._database.write() as connection:
+            if connection.scalar(sa.select(mail.c.id).where(mail.c.id == arrivals[0].mail.id)):
+                return
+            connection.execute(mail.insert(), [x.mail._asdict() for x in arrivals])
+            connection.execute(excerpts.insert(), [{"id": x.mail.id, "excerpt": x.excerpt} for x in arrivals])
+            if entries := self._entries(arrivals):
+                connection.execute(self._extend, entries)
+            connection.execute(self._count, _tally(arrivals))
+
+    def _entries(self, arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
+        entries = defaultdict(list)
+        for message, _, sketch in arrivals:
+            if sketch is None:
+                continue
+            if self._block_size >= BLOCK_MESSAGES or abs(message.time - time_of(self._block)) > BLOCK_SECONDS:
+                self._block, self._block_size = message.id, 0
+            self._block_size += 1
+            for user in message.users.split("\n"):
+                entries[user, self._block].append(message.id.encode() + sketch)
+        return [
+            {"owner": user, "block": block, "entries": b"".join(x)} for (user, block), x in entries.items()
+        ]
+
+    def index(self, user: str, since: float = 0) -> npt.NDArray[np.void]:
+        """The user's ENTRY records: all from `since` on, and some from just before."""
+        query = sa.select(sketches.c.entries).order_by(sketches.c.block)
+        query = query.where(sketches.c.owner == user, sketches.c.block >= first_id(since - BLOCK_SECONDS))
+        with self._database.read() as connection:
+            return np.frombuffer(b"".join(connection.scalars(query)), ENTRY)
+
+    def get(self, ids: Sequence[str]) -> dict[str, tuple[Mail, Excerpt]]:
+        query = sa.select(mail, excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
+        with self._database.read() as connection:
+            rows = [
+                row for chunk in chunks(ids) for row in connection.execute(query.where(mail.c.id.in_(chunk)))
+            ]
+        return {row.id: (Mail(*row[:-1]), Excerpt.decode(row.excerpt)) for row in rows}
+
+    def expire(self, before: float) -> bool:
+        """Drops a batch of older mail, so that other writers wait only briefly. True if more is left."""
+        edge = first_id(before)
+        batch = (
+            sa.select(mail.c.id).where(mail.c.id < edge).order_by(mail.c.id).offset(_EXPIRY_BATCH).limit(1)
+        )
+        with self._database.write() as connection:
+            stop = connection.scalar(batch)
+            for table in (mail, excerpts):
+                connection.execute(table.delete().where(table.c.id < (stop or edge)))
+            if stop is None:
+                connection.execute(
+                    sketches.delete().where(sketches.c.block < first_id(before - BLOCK_SECONDS))
+                )
+        return stop is not None
+
+
+def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
+    counts = Counter(
+        (int(x.time // 3600), x.label, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
+        for x, _, _ in arrivals
+    )
+    # Sorted, so that two nodes lock these rows in the same order.
+    return [
+        {"hour": h, "label": label, "band": b, "messages": n} for (h, label, b), n in sorted(counts.items())
+    ]

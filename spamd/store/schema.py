@@ -1,0 +1,156 @@
+"""The tables, as the latest migration leaves them. Times are seconds since 1970."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+metadata = sa.MetaData()
+
+
+def _column(name: str, kind: Any, key: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=key, nullable=False, autoincrement=False)
+
+
+# One row. Writers lock it to take positions, so lessons commit in the order of their positions
+# and a reader never meets a gap that fills later. `epoch` rises whenever lessons leave the log.
+log_head = sa.Table(
+    "log_head",
+    metadata,
+    _column("id", sa.Integer, key=True),
+    _column("position", sa.BigInteger),
+    _column("epoch", sa.BigInteger),
+)
+
+lessons = sa.Table(
+    "lessons",
+    metadata,
+    _column("position", sa.BigInteger, key=True),
+    _column("in_force", sa.Boolean),
+    sa.Column("replaces", sa.BigInteger),
+    _column("time", sa.Double),
+    _column("label", sa.Text),
+    _column("source", sa.Text),
+    _column("teacher", sa.Text),  # empty for the admin
+    _column("identity", sa.Text),
+    sa.Column("mail_id", sa.Text),
+    sa.Column("verdict", sa.Text),
+    _column("copy_key", sa.Text),
+    _column("signature", sa.LargeBinary),
+    _column("excerpt", sa.LargeBinary),  # last, so that SQLite reads the rest without it
+    sa.Index("lessons_by_identity", "identity"),
+    sa.Index("lessons_by_source", "source", "time", "in_force", "label", "verdict"),
+)
+
+# Remembered mail is two tables, so that a search reads narrow rows. Ids begin with the time.
+mail = sa.Table(
+    "mail",
+    metadata,
+    _column("id", sa.Text, key=True),
+    _column("sender", sa.Text),
+    _column("users", sa.Text),  # one a line
+    _column("subject", sa.Text),
+    _column("label", sa.Text),
+    _column("score", sa.Double),
+    _column("reason", sa.Text),
+    _column("outcome", sa.Text),
+    sqlite_with_rowid=False,
+)
+
+excerpts = sa.Table(
+    "excerpts", metadata, _column("id", sa.Text, key=True), _column("excerpt", sa.LargeBinary)
+)
+
+# Each user's index of remembered mail. A row packs many (id, sketch) entries, because a B-tree
+# entry for each anchor would cost more than the scan. `block` is the id that opened the row's batch.
+sketches = sa.Table(
+    "sketches",
+    metadata,
+    _column("owner", sa.Text, key=True),
+    _column("block", sa.Text, key=True),
+    _column("entries", sa.LargeBinary),
+)
+
+traffic = sa.Table(
+    "traffic",
+    metadata,
+    _column("hour", sa.BigInteger, key=True),
+    _column("label", sa.Text, key=True),
+    _column("band", sa.Integer, key=True),  # the score, rounded down
+    _column("messages", sa.BigInteger),
+)
+
+users = sa.Table(
+    "users",
+    metadata,
+    _column("name", sa.Text, key=True),
+    _column("allowance", sa.Double),  # reports left, as of `allowance_at`
+    _column("allowance_at", sa.Double),
+    _column("settled_until", sa.Double),  # silence about earlier mail has been weighed
+)
+
+activity = sa.Table(
+    "activity",
+    metadata,
+    _column("name", sa.Text, key=True),
+    _column("hour", sa.BigInteger, key=True),
+    _column("time", sa.Double),
+)
+
+correspondents = sa.Table(
+    "correspondents",
+    metadata,
+    _column("name", sa.Text, key=True),
+    _column("pair", sa.BigInteger, key=True),  # a hash of the user and the address written to
+    _column("time", sa.Double),
+    sa.Index("correspondents_by_time", "time"),
+)
+
+secret_keys = sa.Table(
+    "secret_keys",
+    metadata,
+    _column("digest", sa.Text, key=True),
+    _column("name", sa.Text),
+    _column("time", sa.Double),
+    _column("revoked", sa.Boolean),
+)
+
+checkpoints = sa.Table(
+    "checkpoints",
+    metadata,
+    _column("id", sa.Text, key=True),
+    _column("time", sa.Double),
+    _column("epoch", sa.BigInteger),
+    _column("position", sa.BigInteger),
+    _column("version", sa.Text),
+    sa.Column("checksum", sa.BigInteger),  # null until every chunk is there
+)
+
+checkpoint_chunks = sa.Table(
+    "checkpoint_chunks",
+    metadata,
+    _column("checkpoint", sa.Text, key=True),
+    _column("part", sa.Text, key=True),
+    _column("number", sa.Integer, key=True),
+    _column("data", sa.LargeBinary),
+)
+
+leases = sa.Table(
+    "leases",
+    metadata,
+    _column("duty", sa.Text, key=True),
+    _column("holder", sa.Text),
+    _column("until", sa.Double),
+)
+
+# The dashboard's one-time links and its sessions, by the digest of their secret.
+logins = sa.Table(
+    "logins",
+    metadata,
+    _column("digest", sa.Text, key=True),
+    _column("is_link", sa.Boolean),
+    _column("until", sa.Double),
+)
+
+drifts = sa.Table("drifts", metadata, _column("time", sa.Double, key=True), _column("error_rate", sa.Double))
