@@ -1,0 +1,121 @@
+"""Turns a report into lessons. Everything here blocks, and is committed before it returns."""
+
+import logging
+from collections.abc import Callable
+
+from spamd.config.settings import Settings
+from spamd.failures import ReportRefused, TooManyReports
+from spamd.lesson import Source
+from spamd.mail.edits import spam_id_of
+from spamd.mail.likeness import identity
+from spamd.mail.provenance import Provenance, read_provenance
+from spamd.service import receipts
+from spamd.service.addresses import Addresses, FeedbackAddress
+from spamd.service.clock import Clock
+from spamd.service.envelope import Envelope
+from spamd.service.journal import FLUSH_SECONDS
+from spamd.service.mailbox import Mailbox
+from spamd.service.matching import Original, find_original, find_originals
+from spamd.service.reading import Reader, make_lesson
+from spamd.service.receipts import Receipt
+from spamd.service.secret_keys import digest
+from spamd.service.users import domain_of
+from spamd.store.lessons import ADMIN, Selection
+from spamd.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_NOT_LEARNED = "Received, but not learned"
+
+
+class Feedback:
+    def __init__(self, settings: Settings, store: Store, addresses: Addresses, clock: Clock) -> None:
+        self._settings = settings.feedback
+        self._store, self._addresses, self._clock = store, addresses, clock
+        self._read = Reader(settings)
+        self._has_peers = settings.workers > 1 or not store.database.is_sqlite
+
+    def report(self, raw: bytes, envelope: Envelope) -> Receipt:
+        targets = [x for x in map(self._addresses.parse, envelope.recipients) if x]
+        provenance = read_provenance(raw)
+        if _is_automatic(envelope, provenance):
+            log.info("report ignored: bounces and automatic replies never teach")
+            return Receipt(_NOT_LEARNED)
+        user = self._reporter(targets[0], envelope, provenance)
+        if not user:
+            log.info("report ignored: it names no user, by login, sender or secret address")
+            return Receipt(_NOT_LEARNED)
+        try:
+            text = self._learn(raw, targets, user)
+        except ReportRefused as refusal:
+            # The MTA bounces a refusal to the envelope sender, who in a redirect may be the spammer.
+            if not provenance.resent_from and self._addresses.is_ours(envelope.sender, domain_of(user)):
+                raise
+            log.info("redirect from %s ignored: %s", user, refusal)
+            text = f"{_NOT_LEARNED}. {refusal}"
+        if not self._settings.acknowledge or "@" not in user:
+            return Receipt(text)
+        return Receipt(text, receipts.acknowledgement(user, targets[0].domain, text, self._clock.now()))
+
+    def _reporter(self, target: FeedbackAddress, envelope: Envelope, provenance: Provenance) -> str:
+        if target.key is None:
+            return self._addresses.author(envelope, provenance, target.domain)
+        keys = self._store.people.keys(digest(target.key))
+        if keys and keys[0].revoked and not provenance.resent_from:
+            raise ReportRefused(receipts.REVOKED)
+        return keys[0].user if keys and not keys[0].revoked else ""
+
+    def _learn(self, raw: bytes, targets: list[FeedbackAddress], user: str) -> str:
+        label = targets[0].label
+        if any(target.label != label for target in targets):
+            raise ReportRefused(receipts.TWO_LABELS)
+        originals, mailbox = self._match(user, lambda mailbox: find_originals(raw, mailbox, self._read))
+        self._teach(originals, mailbox, label, user)
+        return receipts.learned(label, [original.id for original in originals])
+
+    def tell(self, raw: bytes, label: str | None, user: str | None) -> bool:
+        """A whole message, from a user or else from the admin. No label takes the lesson back."""
+        excerpt, teacher = self._read(raw), user or ADMIN
+        if not raw.strip():
+            raise ReportRefused("The message is empty")
+        originals, mailbox = self._match(teacher, lambda box: [find_original(excerpt, spam_id_of(raw), box)])
+        if label is not None:
+            return self._teach(originals, mailbox, label, teacher)
+        self._spend(teacher, 1)
+        selection = Selection(self._store.lessons.about([identity(originals[0].excerpt)]), teacher)
+        return self._store.lessons.take_back(selection) > 0
+
+    def _match(self, user: str, find: Callable[[Mailbox], list[Original]]) -> tuple[list[Original], Mailbox]:
+        originals = find(mailbox := Mailbox(self._store.mail, user))
+        if self._has_peers and user != ADMIN and not (originals and all(x.id for x in originals)):
+            self._clock.sleep(2 * FLUSH_SECONDS)  # another worker may not have written it yet
+            originals = find(mailbox := Mailbox(self._store.mail, user))
+        return originals, mailbox
+
+    def _spend(self, teacher: str, reports: int) -> None:
+        burst, rate = self._settings.burst, self._settings.per_hour / 3600
+        if teacher != ADMIN and not self._store.people.spend(
+            teacher, reports, self._clock.now(), burst, rate
+        ):
+            raise TooManyReports(receipts.TOO_MANY)
+
+    def _teach(self, originals: list[Original], mailbox: Mailbox, label: str, teacher: str) -> bool:
+        self._spend(teacher, max(1, len(originals)))
+        if not originals:
+            raise ReportRefused(receipts.NOTHING_USABLE)
+        now, source = self._clock.now(), Source.ADMIN if teacher == ADMIN else Source.REPORT
+        if teacher != ADMIN:
+            self._store.people.note({teacher: now}, {})
+        lessons = [
+            make_lesson(x.excerpt, label, source, now, teacher, mailbox.seen.get(x.id or ""))
+            for x in originals
+        ]
+        added = self._store.lessons.append(lessons)
+        matched = ",".join(x.id or "unmatched" for x in originals)
+        log.info("report from=%s label=%s new=%d originals=%s", teacher or "admin", label, added, matched)
+        return added > 0
+
+
+def _is_automatic(envelope: Envelope, provenance: Provenance) -> bool:
+    """A user may redirect a fake bounce, and the redirect keeps its headers and its null sender."""
+    return not provenance.resent_from and (provenance.automatic or not envelope.sender)

@@ -1,0 +1,66 @@
+"""Reads a message as this site does, and makes lessons of it."""
+
+import re
+
+import msgspec
+
+from spamd.config.settings import Settings
+from spamd.lesson import Source
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import copy_key, identity
+from spamd.mail.reader import read_excerpt
+from spamd.service.copies import signature
+from spamd.service.secret_keys import KEY_PATTERN
+from spamd.store.lessons import ADMIN, Lesson
+from spamd.store.remembered import Mail
+
+_KEY = re.compile(rf"(?<=\+){KEY_PATTERN}(?=@)".encode(), re.IGNORECASE)
+
+
+class Reader:
+    def __init__(self, settings: Settings) -> None:
+        self._tags = settings.tags
+        self._authserv_id = settings.policy.authserv_id
+        self._has_keys = settings.feedback.secret_addresses
+
+    def __call__(self, raw: bytes) -> Excerpt:
+        excerpt = read_excerpt(raw, self._tags, self._authserv_id)
+        return _without_keys(excerpt) if self._has_keys else excerpt
+
+
+def _without_keys(excerpt: Excerpt) -> Excerpt:
+    """A secret address may stand anywhere in a message, and must not be stored with it."""
+    if not _KEY.search(excerpt.encode()):
+        return excerpt
+    return msgspec.convert(_masked(msgspec.structs.asdict(excerpt)), Excerpt)
+
+
+def _masked(value: object) -> object:
+    match value:
+        case bytes():
+            return _KEY.sub(b"key", value)
+        case str():
+            return _KEY.sub(b"key", value.encode()).decode()
+        case tuple():
+            return tuple(map(_masked, value))
+        case dict():
+            return {name: _masked(field) for name, field in value.items()}
+    return value
+
+
+def make_lesson(
+    excerpt: Excerpt, label: str, source: Source, time: float, teacher: str = ADMIN, mail: Mail | None = None
+) -> Lesson:
+    overrides = source in (Source.ADMIN, Source.REPORT)
+    return Lesson(
+        time=time,
+        label=label,
+        source=source,
+        teacher=teacher,
+        identity=identity(excerpt),
+        mail_id=mail.id if mail else None,
+        verdict=mail.label if mail else None,
+        copy_key=copy_key(excerpt) if overrides else "",
+        signature=signature(excerpt) if overrides else b"",
+        excerpt=excerpt.encode(),
+    )

@@ -1,0 +1,50 @@
+"""Someone who answers a message wanted it: a reply is a weak ham lesson."""
+
+import re
+from dataclasses import dataclass
+
+from spamd.lesson import HAM, Source
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import message_id_anchor
+from spamd.service.mailbox import Mailbox
+from spamd.service.reading import make_lesson
+from spamd.service.users import normal
+from spamd.store.lessons import Lesson
+from spamd.store.remembered import RememberedMail
+
+_REPLY_TO = re.compile(rb"^reply-to:(.*)", re.IGNORECASE | re.MULTILINE)
+_CANDIDATES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """A message that a user wrote."""
+
+    time: float
+    user: str
+    recipients: tuple[str, ...]
+    answers: str | None  # the Message-ID that it replies to
+
+
+def lesson_from_reply(sent: Sent, remembered: RememberedMail) -> Lesson | None:
+    if not sent.answers:
+        return None
+    mailbox = Mailbox(remembered, sent.user)
+    ids, anchors = mailbox.sketches()
+    candidates = ids[(anchors == message_id_anchor(sent.answers)).any(axis=1)][:_CANDIDATES]
+    # The first with that Message-ID is the one that did not copy it.
+    for key, excerpt in sorted(mailbox.excerpts([x.decode() for x in candidates]).items()):
+        if excerpt.message_id == sent.answers and _goes_to_sender(sent, excerpt):
+            mail = mailbox.seen[key]
+            return (
+                make_lesson(excerpt, HAM, Source.REPLY, sent.time, sent.user, mail)
+                if mail.label == HAM
+                else None
+            )
+    return None
+
+
+def _goes_to_sender(sent: Sent, excerpt: Excerpt) -> bool:
+    reply_to = _REPLY_TO.search(excerpt.headers)
+    words = re.split(r"[\s,<>]+", reply_to[1].decode(errors="replace")) if reply_to else []
+    return not {normal(x) for x in (excerpt.sender, *words)}.isdisjoint(sent.recipients)

@@ -1,0 +1,181 @@
+"""What every door calls. `report`, `tell` and `sync` use the database; nothing else does any I/O."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from spamd.config.settings import Settings
+from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure
+from spamd.mail.edits import Edits
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import sketch
+from spamd.mail.provenance import read_provenance
+from spamd.model.model import Model
+from spamd.service.addresses import Addresses
+from spamd.service.clock import Clock
+from spamd.service.counters import Count, Counters
+from spamd.service.envelope import Envelope
+from spamd.service.feedback import Feedback
+from spamd.service.journal import Journal
+from spamd.service.judge import Judge
+from spamd.service.mirror import Mirror
+from spamd.service.reading import Reader
+from spamd.service.receipts import Receipt
+from spamd.service.replies import Sent
+from spamd.service.users import Users, normal
+from spamd.service.verdict import Marker, Verdict
+from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.store import Store
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Outcome = Literal["delivered", "refused", "deferred"]
+
+
+@dataclass(frozen=True, slots=True)
+class Scan:
+    id: str
+    verdict: Verdict | None  # None if scoring failed
+    edits: Edits
+    refuse: bool = False  # honour it only before the queue, where it causes no bounce
+    excerpt: Excerpt | None = None
+    users: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+
+class Service:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        model: Callable[[], Model],
+        clock: Clock,
+        counters: Counters | None = None,
+    ) -> None:
+        self.settings, self.store, self.clock = settings, store, clock
+        self.counters = counters or Counters()
+        self.users = Users(settings.aliases)
+        self.read = Reader(settings)
+        self.judge = Judge(settings, model, Mirror(settings, store))
+        self._marker = Marker(settings)
+        self._addresses = Addresses(settings, self.users)
+        self._feedback = Feedback(settings, store, self._addresses, clock)
+        self._journal = Journal(store)
+
+    def scan(self, raw: bytes, envelope: Envelope) -> Scan:
+        """One verdict for all recipients."""
+        return self._scan(raw, envelope.sender, [envelope.recipients])[0]
+
+    def scan_each(self, raw: bytes, envelope: Envelope) -> list[Scan]:
+        """A personal verdict for each recipient."""
+        return self._scan(raw, envelope.sender, [(recipient,) for recipient in envelope.recipients])
+
+    def _scan(self, raw: bytes, sender: str, audiences: list[tuple[str, ...]]) -> list[Scan]:
+        started, now = time.perf_counter(), self.clock.now()
+        try:
+            plain, scans = self.read(raw), []
+            for recipients in audiences:
+                users = tuple(dict.fromkeys(map(self.users.of, recipients)))
+                excerpt, mail_id = self.judge.in_context(plain, users), new_id(now)
+                verdict = self.judge.verdict(excerpt, now, sender, users)
+                edits = self._marker.edits(mail_id, verdict)
+                refuse = self.judge.policy.refuses(verdict, recipients, users)
+                scans.append(
+                    Scan(mail_id, verdict, edits, refuse, excerpt, users, time.perf_counter() - started)
+                )
+        except Exception:
+            log.exception("scoring failed, so the message goes on untagged")
+            return [Scan(new_id(now), None, self._marker.unscored()) for _ in audiences]
+        return scans
+
+    def remember(self, scan: Scan, outcome: Outcome = "delivered") -> None:
+        """Once for each scan, when its fate is known."""
+        verdict, excerpt = scan.verdict, scan.excerpt
+        if verdict is None or excerpt is None:
+            self.counters.add(Count.UNSCORED)
+            log.info("id=%s verdict=none outcome=%s", scan.id, outcome)
+            return
+        log.info(
+            "id=%s verdict=%s score=%.2f reason=%s time=%.1fms outcome=%s",
+            *(scan.id, verdict.label, verdict.score, verdict.reason, 1000 * scan.seconds, outcome),
+        )
+        self.counters.time_scan(scan.seconds)
+        if outcome == "deferred":  # it will come again
+            self.counters.add(Count.DEFERRED)
+            return
+        self.counters.add(
+            Count.REFUSED if outcome == "refused" else Count.SPAM if verdict.is_spam else Count.HAM
+        )
+        heading = (excerpt.sender[:200], "\n".join(scan.users), excerpt.subject[:200])
+        mail = Mail(scan.id, *heading, verdict.label, verdict.score, verdict.reason.value, outcome)
+        if not self._journal.add(
+            Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
+        ):
+            self.counters.add(Count.UNREMEMBERED)
+
+    def is_feedback(self, recipient: str, envelope: Envelope, raw: bytes | None = None) -> bool:
+        """Ask at RCPT, and for trusted mail again with the message, which may show who redirected it."""
+        address = self._addresses.parse(recipient)
+        if address is None:
+            return False
+        if self._addresses.is_open_to(address, envelope, None if raw is None else read_provenance(raw)):
+            return True
+        if not envelope.trusted and raw is None:
+            log.info(
+                "mail to the %s address teaches nothing: it came in on the inbound side, where anyone can "
+                "forge a sender. Reports count only from logged-in users, on the outbound side",
+                address.label,
+            )
+        return False
+
+    def report(self, raw: bytes, envelope: Envelope) -> Receipt:
+        """The envelope's recipients are the feedback addresses. Reporting twice counts once."""
+        return self._counted(lambda: self._feedback.report(raw, envelope))
+
+    def tell(self, raw: bytes, label: str | None, user: str | None) -> bool:
+        """Learns a whole message, or with no label takes it back. False if nothing changed."""
+        if label is not None and label not in self.settings.label_names:
+            raise ReportRefused(f"Unknown label. Use one of: {', '.join(self.settings.label_names)}")
+        teacher = self.users.of_login(user, self.settings.home_domain) if user else None
+        return self._counted(lambda: self._feedback.tell(raw, label, teacher))
+
+    def _counted(self, teach: Callable[[], T]) -> T:
+        try:
+            self._journal.flush()
+            result = teach()
+            self.judge.mirror.refresh(self.clock.now())
+        except ReportRefused as refusal:
+            self.counters.add(Count.REPORTS_REFUSED)
+            log.info("report refused: %s", refusal)
+            raise
+        except TemporaryFailure as failure:
+            self.counters.add(Count.REPORTS_DEFERRED)
+            log.warning("report deferred: %s", failure)
+            if isinstance(failure, StoreUnavailable):  # where it lives is not the reporter's business
+                raise StoreUnavailable(
+                    "The spam filter cannot store reports just now. Try again later"
+                ) from None
+            raise
+        self.counters.add(Count.REPORTS_ACCEPTED)
+        return result
+
+    def sent(self, raw: bytes, envelope: Envelope) -> None:
+        """Notes ordinary mail from a user: it shows that they read their mail, and whom they know."""
+        self.counters.add(Count.OUTBOUND)
+        provenance = read_provenance(raw)
+        user = self._addresses.author(envelope, provenance)
+        if user and envelope.sender and not provenance.automatic and not provenance.resent_from:
+            answers = None if provenance.is_forward else next(iter(provenance.in_reply_to), None)
+            self._journal.add(
+                Sent(self.clock.now(), user, tuple(map(normal, envelope.recipients[:100])), answers)
+            )
+
+    def sync(self) -> None:
+        """Writes remembered mail, and reads others' lessons. Call it every FLUSH_SECONDS."""
+        try:
+            self.judge.mirror.refresh(self.clock.now())
+        finally:
+            self._journal.flush()

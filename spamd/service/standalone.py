@@ -1,0 +1,36 @@
+"""The service and its trainer in one process, as commands and evaluations use them."""
+
+from collections.abc import Callable
+
+from spamd.config.settings import Settings
+from spamd.service.clock import Clock
+from spamd.service.retention import expire
+from spamd.service.service import Service
+from spamd.service.silence import learn_from_silence
+from spamd.service.trainer import Trainer
+from spamd.store.store import Store
+
+
+class Standalone:
+    def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
+        self.trainer = Trainer(settings, store)
+        self.trainer.load()
+        self.service = Service(settings, store, lambda: self.trainer.model, clock)
+
+    def catch_up(self, progress: Callable[[int], object] = lambda count: None) -> None:
+        """Does at once what the daemon does within a second: writes what waits, and learns what is new."""
+        self.service.sync()
+        self.trainer.catch_up(progress)
+        while self.trainer.is_outdated:
+            self.trainer = Trainer(self.service.settings, self.service.store)
+            self.trainer.load()
+            self.trainer.catch_up(progress)
+
+    def keep_house(self) -> None:
+        """Does what the daemon does hourly."""
+        service = self.service
+        self.catch_up()
+        learn_from_silence(service)
+        while expire(service.store, service.settings.retention, service.clock.now()):
+            pass
+        self.catch_up()

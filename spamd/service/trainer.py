@@ -1,0 +1,100 @@
+"""Keeps one model equal to the lesson log: loads a checkpoint, and learns what came after it."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable
+
+import msgspec
+
+from spamd.config.settings import Settings
+from spamd.features.extract import Extractor
+from spamd.features.vector import Features
+from spamd.mail.excerpt import Excerpt
+from spamd.model import learner
+from spamd.model.learner import Example, Learner
+from spamd.model.model import Model
+from spamd.store.lessons import Head, Lesson
+from spamd.store.store import Store
+
+CACHED = 1500
+BATCH = 100
+
+
+class Trainer:
+    def __init__(self, settings: Settings, store: Store, model: Model | None = None) -> None:
+        """A model that is passed in must be untrained."""
+        self.model = model or Model(settings.model, settings.label_names)
+        self.at = self.saved = self.head = Head(-1, 0)  # the model, its last checkpoint, and the log
+        self.on_lesson: Callable[[Lesson, bool], object] = lambda lesson, was_right: None
+        self._store = store
+        self._labels = settings.label_names
+        self._extractor = Extractor(settings.features)
+        self._learner = Learner(self.model, self._recall)
+        self._cache: OrderedDict[int, Features] = OrderedDict()
+        recipe = (learner.VERSION, self._extractor.version, self._labels, settings.features, settings.model)
+        self._version = hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Lessons have left the log, so only a new trainer can match it."""
+        return self.at.epoch != self.head.epoch
+
+    @property
+    def behind(self) -> int:
+        return max(0, self.head.position - self.at.position)
+
+    def load(self, outdated_too: bool = False) -> bool:
+        """Starts from the newest sound checkpoint. If there is none, from nothing, and returns False."""
+        self.head = self._store.lessons.head()
+        for head, parts in self._store.checkpoints.sound(
+            self._version, None if outdated_too else self.head.epoch
+        ):
+            self._learner.load(parts)
+            self.at = self.saved = head
+            return True
+        self.at = Head(self.head.epoch, 0)
+        return False
+
+    def step(self) -> int:
+        """Learns the next batch, and returns how many positions that advanced."""
+        start = self.at.position
+        self.head, lessons = self._store.lessons.after(start, BATCH)
+        for lesson in lessons:
+            if lesson.label in self._labels:  # the admin may have dropped a label
+                replaced = self._store.lessons.at(lesson.replaces) if lesson.replaces else None
+                replaces = self._example(replaced) if replaced and replaced.label in self._labels else None
+                self.on_lesson(lesson, self._learner.learn(self._example(lesson), replaces))
+            self.at = Head(self.at.epoch, lesson.position)
+        if len(lessons) < BATCH:  # the last positions may have been taken back
+            self.at = Head(self.at.epoch, max(start, self.head.position))
+        return self.at.position - start
+
+    def catch_up(self, progress: Callable[[int], object] = lambda count: None) -> None:
+        progress(self.step())
+        while self.behind:
+            progress(self.step())
+
+    def save(self, now: float) -> None:
+        if self.at != self.saved and self.at.position and not self.is_outdated:
+            self._store.checkpoints.save(self.at, self._version, self._learner.dump(), now)
+        self.saved = self.at
+
+    def _example(self, lesson: Lesson) -> Example:
+        features = self._features(lesson)
+        return Example(
+            lesson.position, lesson.time, features, lesson.label, lesson.source, lesson.teacher or None
+        )
+
+    def _features(self, lesson: Lesson) -> Features:
+        if lesson.position not in self._cache:
+            self._cache[lesson.position] = self._extractor.extract(Excerpt.decode(lesson.excerpt))
+            if len(self._cache) > CACHED:
+                self._cache.popitem(last=False)
+        return self._cache[lesson.position]
+
+    def _recall(self, position: int) -> Features | None:
+        if position in self._cache:
+            self._cache.move_to_end(position)
+            return self._cache[position]
+        lesson = self._store.lessons.at(position)
+        return self._features(lesson) if lesson else None

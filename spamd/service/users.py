@@ -1,0 +1,67 @@
+"""Leads every spelling of an address or a login to one user."""
+
+import functools
+import unicodedata
+from collections.abc import Iterable, Mapping
+
+
+def normal(address: str) -> str:
+    """Lower case, without quotes and without what cannot be shown or stored.
+
+    >>> normal('<"Sales"@Example.COM.>'), normal("a@bücher.example")
+    ('sales@example.com', 'a@xn--bcher-kva.example')
+    """
+    address = address[:320].strip(" <>").replace('"', "").rstrip(".").lower()
+    if address.isascii() and address.isprintable():
+        return address
+    address = "".join(x for x in unicodedata.normalize("NFC", address) if x.isprintable())
+    local, at, domain = address.rpartition("@")
+    labels = (x if x.isascii() else "xn--" + x.encode("punycode").decode() for x in domain.split("."))
+    return local + at + ".".join(labels) if at else address
+
+
+def domain_of(address: str) -> str:
+    return address.rpartition("@")[2] if "@" in address else ""
+
+
+def is_listed(address: str, entries: frozenset[str]) -> bool:
+    """Whether the address, its domain or a parent domain is among the entries."""
+    domain = domain_of(address)
+    while domain and domain not in entries:
+        domain = domain.partition(".")[2]
+    return bool(domain) or address in entries
+
+
+def listing(entries: Iterable[str]) -> frozenset[str]:
+    """Domains may be written as example.com, @example.com, .example.com or *@example.com."""
+    return frozenset(
+        normal("@" + x.lstrip("*@."))[1:] if "@" not in x.lstrip("*@") else normal(x) for x in entries
+    )
+
+
+class Users:
+    def __init__(self, aliases: Mapping[str, str]) -> None:
+        self._aliases = {normal(alias): normal(user) for alias, user in aliases.items()}
+        self.of = functools.lru_cache(4096)(self._of)
+
+    def _of(self, address: str) -> str:
+        user = normal(address)
+        for _ in range(8):  # aliases may chain, and a circle ends here
+            before, user = user, self._step(user)
+            if user == before:
+                break
+        return user
+
+    def _step(self, address: str) -> str:
+        if address in self._aliases:
+            return self._aliases[address]
+        local, at, domain = address.rpartition("@") if "@" in address else (address, "", "")
+        if "+" in local[1:]:
+            return local[: local.index("+", 1)] + at + domain
+        target = self._aliases.get(at + domain, at + domain)
+        return local + target if not at or target.startswith("@") else target
+
+    def of_login(self, login: str, domain: str) -> str:
+        """A login without a domain is an alias, or else a user of `domain`."""
+        user = self.of(login)
+        return user if "@" in user or not domain else self.of(f"{user}@{domain}")

@@ -1,0 +1,54 @@
+"""What spamd decided about a message, and how that shows in its headers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from spamd.config.settings import Settings
+from spamd.lesson import SPAM
+from spamd.mail.edits import Edits
+
+
+class Reason(StrEnum):
+    MODEL = "model"
+    UNTRAINED = "untrained"  # the model knows too little of ham or of spam to be believed
+    REPORTED = "reported"  # a copy of reported mail
+    ALLOWED = "allowed"
+    BLOCKED = "blocked"
+    EXEMPT = "exempt"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    label: str
+    score: float
+    is_spam: bool
+    reason: Reason
+
+
+class Marker:
+    """Turns a verdict into header edits."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._tagging = settings.tagging
+        self._known_tags = settings.tags
+        self._labels = settings.labels
+        tags = {SPAM: settings.tagging.tag} | {name: label.tag for name, label in settings.labels.items()}
+        self._tags = tags if settings.tagging.subject else {}
+
+    def edits(self, mail_id: str, verdict: Verdict) -> Edits:
+        status = (
+            f"{'Yes' if verdict.is_spam else 'No'}, score={verdict.score:.2f} "
+            f"required={self._tagging.threshold} reason={verdict.reason}"
+        )
+        if self._tagging.trial:
+            return Edits(add=(("X-Spamd-Trial", f"{status} label={verdict.label} id={mail_id}"),))
+        headers = [("X-Spam-Flag", "YES")] if verdict.is_spam else []
+        headers += [("X-Spam-Level", "*" * min(int(verdict.score), 50)), ("X-Spam-Status", status)]
+        if verdict.label in self._labels:
+            headers.append(("X-Spam-Label", verdict.label))
+        headers.append(("X-Spam-Id", mail_id))
+        return Edits(tuple(headers), True, self._tags.get(verdict.label, ""), self._known_tags)
+
+    def unscored(self) -> Edits:
+        """A sender's own "X-Spam-Status: No" must not pass for ours because scoring failed."""
+        return Edits(strip=not self._tagging.trial)
