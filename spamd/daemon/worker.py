@@ -1,0 +1,91 @@
+"""A worker process: the doors on one event loop, and a thread that talks to the database."""
+
+import asyncio
+import signal
+import socket
+import threading
+from collections.abc import Mapping
+from typing import Protocol
+
+import uvloop
+
+from spamd.daemon.children import Link
+from spamd.daemon.outage import Outage
+from spamd.listening.gate import Gate
+from spamd.service.journal import FLUSH_SECONDS
+from spamd.service.service import Service
+from spamd.smtp.door import SmtpDoor
+
+_FIRST_SYNC_SECONDS = 2.0
+_LAST_SYNC_SECONDS = 15.0
+
+
+class Door(Protocol):
+    async def start(self, sock: socket.socket) -> None: ...
+
+    async def stop(self) -> None: ...
+
+
+def _door(name: str, service: Service, gate: Gate) -> Door:
+    """Doors that are off are never imported."""
+    settings = service.settings
+    if name == "milter":
+        from spamd.milter.door import MilterDoor
+
+        return MilterDoor(service, gate)
+    if name in ("spamc", "local"):
+        from spamd.spamc.door import SpamcDoor
+
+        return SpamcDoor(service, gate, tell=name == "local" or settings.spamc.tell)
+    if name == "web":
+        from spamd.web.door import WebDoor
+
+        return WebDoor(service, gate)
+    return SmtpDoor(settings.inbound if name == "inbound" else settings.outbound, service, gate)
+
+
+class _Syncing(threading.Thread):
+    def __init__(self, service: Service) -> None:
+        super().__init__(daemon=True)
+        self._service = service
+        self.has_tried, self.stopping = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        outage = Outage("use the database", self._service.counters)
+        is_last = False
+        while True:
+            with outage.survived():
+                self._service.sync()
+            self.has_tried.set()
+            if is_last:
+                return
+            is_last = self.stopping.wait(FLUSH_SECONDS)
+
+
+def serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:
+    syncing = _Syncing(service)
+    syncing.start()
+    syncing.has_tried.wait(_FIRST_SYNC_SECONDS)
+    uvloop.run(_serve(service, sockets, link))
+    syncing.stopping.set()
+    syncing.join(_LAST_SYNC_SECONDS)
+
+
+async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:
+    stopping = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
+    gate = Gate(service.settings)
+    doors = {name: _door(name, service, gate) for name in sockets}
+    for name, door in doors.items():
+        await door.start(sockets[name])
+    beating = asyncio.create_task(_beat(link))
+    link.ready()
+    await stopping.wait()
+    await asyncio.gather(*(door.stop() for door in doors.values()))
+    beating.cancel()
+
+
+async def _beat(link: Link) -> None:
+    while True:
+        link.beat()
+        await asyncio.sleep(2)
