@@ -1,0 +1,66 @@
+"""What a command works on: the settings, the database and the model that --config names."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spamd.cli.output import progress
+
+if TYPE_CHECKING:
+    from spamd.config.settings import Settings
+    from spamd.service.standalone import Standalone
+    from spamd.store.store import Store
+
+
+def config_path() -> Path | None:
+    path: Path | None = click.get_current_context().find_root().params["config"]
+    return path
+
+
+def settings() -> Settings:
+    from spamd.config.load import load_settings
+
+    return load_settings(config_path())
+
+
+def store(settings: Settings, create: bool = False) -> Store:
+    from spamd.store.store import open_store, open_store_to_read
+
+    opened = (open_store if create else open_store_to_read)(settings.database)
+    click.get_current_context().call_on_close(opened.close)
+    return opened
+
+
+def trained(settings: Settings, store: Store) -> Standalone:
+    """The service, on a model that has every lesson in the log."""
+    from spamd.service.clock import Clock
+    from spamd.service.standalone import Standalone
+
+    site = Standalone(settings, store, Clock())
+    with progress("Training", site.trainer.behind, "lessons") as advance:
+        site.catch_up(advance)
+    return site
+
+
+def user(settings: Settings, address: str) -> str:
+    from spamd.service.users import Users
+
+    name = Users(settings.aliases).of_login(address, settings.home_domain)
+    if not name:
+        raise click.UsageError("The address is empty.")
+    return name
+
+
+def update_model(settings: Settings, store: Store) -> bool:
+    """Brings the saved model up to the log. False if a running daemon will do that instead."""
+    import time
+
+    from spamd.service.upkeep import DUTY
+
+    if store.leases.holder(DUTY, time.time()):
+        return False
+    trained(settings, store).trainer.save(time.time())
+    return True
