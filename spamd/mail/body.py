@@ -115,7 +115,7 @@ def _compare_alternative(raw: bytes, plain: Part, body: Body, limit: int, signs:
         body.texts.append(plain_text(source_of(raw, plain, MAX_SHOWN_PARTS, signs), limit, signs))
         body.links += links_in(body.texts[0])
         return
-    words = _LONG_WORD.findall(plain.content(raw, 2000)[:600])[:12]
+    words = _LONG_WORD.findall(plain.head(raw, 1200).replace(b"\r", b"")[:600])[:12]
     shown = b" ".join(body.texts)
     if len(words) >= 6 and sum(word in shown for word in words) * 3 < len(words):
         signs.add("alternatives-differ")

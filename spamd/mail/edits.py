@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spamd.mail.fields import message_start
+from spamd.mail.fields import message_start, read_fields
 from spamd.mail.subjects import leading_tag
 
 MAX_LINE = 998  # RFC 5322 2.1.1
@@ -18,6 +18,8 @@ _SUBJECT = re.compile(rb"\n(?i:(subject))%b" % _REST)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LINE_END = re.compile(r"[\r\n\0]+[ \t]*")
 _STRAY_CONTINUATION = re.compile(rb"(?:[ \t][^\n]*+\n)*+")
+_ID = re.compile(rb"([0-9a-f]{32})\b")
+_TRIAL_ID = re.compile(rb"\bid=" + _ID.pattern)
 _MAX_TAGGED_SUBJECTS = 100
 
 
@@ -75,6 +77,13 @@ def header_changes(raw_headers: bytes, edits: Edits) -> list[Change]:
                 changes.append(Change(field[1].decode(), index, _as_text(_value(tagged))))
     added = _added_fields(block, edits, b"\n")
     return changes + [Change(name, 0, _as_text(value)) for name, value in reversed(added)]
+
+
+def spam_id_of(raw: bytes) -> str | None:
+    """The id that we gave a delivered message, in its topmost X-Spam-Id or in the field of trial mode."""
+    fields = read_fields(raw)
+    found = _ID.match(fields.get(b"x-spam-id", b"")) or _TRIAL_ID.search(fields.get(b"x-spamd-trial", b""))
+    return found[1].decode() if found else None
 
 
 def _header_span(raw: bytes) -> tuple[int, int]:

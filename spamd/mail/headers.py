@@ -11,6 +11,8 @@ _ADDED_LATER = re.compile(
     rb"(?:x-)?(?:return-path|delivered-to|original-to|envelope-(?:to|from)|delivery-date|status|keywords)$"
     rb"|(?:content-length|lines|x-uidl?|x-imap(?:base)?|x-label|x-account-key|x-gm-thrid|x-gmail-labels)$"
     rb"|x-(?:mozilla-|evolution|sieve|fetchmail|getmail|kmail-|mime-autoconverted)"
+    # By a redirect.
+    rb"|resent-"
     # By us or by another filter.
     rb"|(?:arc-|x-original-)?authentication-results|received-spf|(?:dkim|dmarc)-filter"
     rb"|x-.*(?:spam(?!-?mer)|virus|scanne[dr]|bogosity|crm114|amavis|razor|pyzor|barracuda|proofpoint|greylist)"

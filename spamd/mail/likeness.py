@@ -1,4 +1,4 @@
-"""Whether two excerpts are of one message, or of near copies."""
+"""Short keys by which an excerpt is recognised again."""
 
 import functools
 import hashlib
@@ -11,11 +11,10 @@ from spamd.mail.excerpt import Excerpt
 
 # A sketch is a row of little-endian uint32, in which 0 stands for nothing. It is part of the
 # database format.
-MESSAGE_ID, SUBJECT, SENDER, LENGTH, FIRST_TEXT_ANCHOR = range(5)
+MESSAGE_ID, SUBJECT, SENDER, WHOLE_TEXT, FIRST_TEXT_ANCHOR = range(5)
 TEXT_ANCHORS = 12
 WINDOW = 12
 SKETCH_BYTES = 4 * (FIRST_TEXT_ANCHOR + TEXT_ANCHORS)
-ENOUGH_TEXT = 32  # bytes of letters and digits
 
 _ROW = struct.Struct(f"<{SKETCH_BYTES // 4}I")
 _LOWER = bytes(range(256)).lower()
@@ -46,7 +45,7 @@ def sketch(excerpt: Excerpt) -> bytes:
     last = len(text) - WINDOW
     anchors = _NO_TEXT if last < 0 else [crc32(text[start : start + WINDOW]) for start in _starts(last)]
     subject, sender = crc32(squeeze(excerpt.subject)), crc32(excerpt.sender.encode())
-    return _ROW.pack(message_id_anchor(excerpt.message_id), subject, sender, len(text), *anchors)
+    return _ROW.pack(message_id_anchor(excerpt.message_id), subject, sender, crc32(text), *anchors)
 
 
 @functools.lru_cache(4096)
@@ -58,33 +57,9 @@ def message_id_anchor(message_id: str) -> int:
     return crc32(message_id.encode())
 
 
-def windows(text: bytes) -> list[int]:
-    """The anchor that each position of a squeezed text would give."""
-    return [crc32(text[start : start + WINDOW]) for start in range(len(text) - WINDOW + 1)]
-
-
 def copy_key(excerpt: Excerpt) -> str:
     """What near copies must share, so that a clone with other links is no copy of the real thing."""
     domains = {registered_domain(link_host(link)) for link in excerpt.links}
     kinds = {name.rpartition(".")[2].lower() for name in excerpt.attachments if "." in name}
     key = "\n".join((address_domain(excerpt.sender), " ".join(sorted(domains)), " ".join(sorted(kinds))))
     return hashlib.sha256(key.encode()).hexdigest()[:32]
-
-
-class Likeness:
-    """One message, to be compared with the sketches of others."""
-
-    def __init__(self, excerpt: Excerpt) -> None:
-        self._text = squeeze(excerpt.text)
-
-    @functools.cached_property
-    def _windows(self) -> frozenset[int]:
-        return frozenset(windows(self._text))
-
-    def is_near(self, sketch: bytes) -> bool:
-        """Most of the other text is in this one, and this one is not much longer."""
-        row = _ROW.unpack(sketch)
-        shorter, longer = sorted((row[LENGTH], len(self._text)))
-        if shorter < ENOUGH_TEXT or shorter * 10 < longer * 7:
-            return False
-        return sum(anchor in self._windows for anchor in row[FIRST_TEXT_ANCHOR:]) * 3 >= TEXT_ANCHORS * 2

@@ -38,6 +38,10 @@ class Part(msgspec.Struct, gc=False):
         body = both_ends(raw, limit, self.start, self.end)
         return binascii.a2b_qp(body) if self.encoding == b"quoted-printable" else body
 
+    def head(self, raw: bytes, size: int) -> bytes:
+        """What the first `size` bytes of the body decode to."""
+        return msgspec.structs.replace(self, end=min(self.end, self.start + size)).content(raw, size)
+
     def _from_base64(self, raw: bytes, limit: int) -> bytes:
         if self.end - self.start <= limit:
             return from_base64(raw[self.start : self.end])

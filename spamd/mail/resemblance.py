@@ -1,0 +1,156 @@
+"""How well the text of an inline forward fits one remembered message."""
+
+import re
+from dataclasses import dataclass
+from zlib import crc32
+
+from spamd.mail.domains import address_domain, link_host
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.forwards import Forward
+from spamd.mail.likeness import WINDOW, message_id_anchor, squeeze
+from spamd.mail.quotes import ADDRESS, ENOUGH_TEXT, Quote
+
+# What clients put in the place of links and pictures when they turn HTML into plain text.
+_INSERTED = re.compile(r"<(?:https?|mailto|tel):[^<>]{0,2000}+>|\[(?:image:|cid:|https?:)[^\[\]]{0,500}+\]")
+_MINUTE = re.compile(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
+_MAX_SQUEEZED_BYTES = 24_000
+_OPENING_PIECES = 20
+
+
+def pieces_of(text: bytes) -> list[bytes]:
+    """A squeezed text in pieces that overlap only at its end."""
+    return [text[start : start + WINDOW] for start in range(0, len(text) - WINDOW, WINDOW)] + [text[-WINDOW:]]
+
+
+class Windows:
+    """Every stretch of WINDOW bytes in a squeezed text, with the place where it first occurs."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self.places = {text[start : start + WINDOW]: start for start in range(len(text) - WINDOW, -1, -1)}
+
+    def share_of(self, text: bytes) -> float:
+        """How much of another squeezed text is in this one."""
+        if len(text) < WINDOW:
+            return float(text in self.text)
+        pieces = pieces_of(text)
+        return sum(map(self.places.__contains__, pieces)) / len(pieces)
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    points: float
+    start: int  # where its text begins in the forward
+    by_sender: bool
+
+
+class Evidence:
+    """All that an inline forward says about the message that it quotes."""
+
+    def __init__(self, forward: Forward, quote: Quote | None, enclosed: str = "") -> None:
+        """`enclosed` is the text of its attached messages, which the original's excerpt has too."""
+        self._forward, self._quote = forward, quote
+        self._text = "\n".join(forward.texts).lower()
+        forms = [squeeze(_INSERTED.sub("", text)) for text in forward.texts[:1]]
+        forms += [squeeze(text) for text in forward.texts] + [
+            squeeze(_INSERTED.sub("", text)) for text in forward.texts[1:]
+        ]
+        forms = list(dict.fromkeys(forms))
+        room = _MAX_SQUEEZED_BYTES // 3
+        self._own = b" ".join([*forms[:1], *(form[:room] for form in forms[1:3])])
+        self._windows = Windows(self._own + b" " + squeeze(enclosed)[:room])
+        self._subject = squeeze(forward.subject)
+        self._heading = quote.heading.lower() if quote else ""
+        self.spam_ids = forward.quoted_spam_ids
+
+    def text_anchors(self) -> list[int]:
+        return list(map(crc32, self._windows.places))
+
+    def subject_anchors(self) -> list[int]:
+        """Whatever prefixes a client added, the original's Subject is one of the endings."""
+        return [crc32(self._subject[start:]) for start in range(len(self._subject))]
+
+    def sender_anchors(self) -> list[int]:
+        addresses = ADDRESS.findall(self._heading or self._text[:4000])[:20]
+        return [crc32(address.encode()) for address in addresses]
+
+    def id_anchors(self) -> list[int]:
+        return list(map(message_id_anchor, self._forward.parent_ids))
+
+    def fit(self, id: str, known: Excerpt) -> Fit | None:
+        """None unless the content confirms it. Ids only add to that, because a spammer can copy them."""
+        text, subject = squeeze(known.text), squeeze(known.subject)
+        by_id = id in self._forward.quoted_spam_ids or known.message_id in self._forward.parent_ids
+        by_subject = bool(subject) and (self._subject.endswith(subject) or subject in squeeze(self._heading))
+        sender_points = self._sender_points(known)
+        share = self._windows.share_of(text)
+        opening = self._windows.share_of(text[: _OPENING_PIECES * WINDOW])
+        if not self._is_confirmed(known, len(text), share, opening, (by_id, by_subject, sender_points > 0)):
+            return None
+        places = [at for piece in pieces_of(text)[:6] if (at := self._windows.places.get(piece)) is not None]
+        points = 12 * (share if text else 0.7) + min(len(text) * share / 1000, 1.5)
+        points += 3 * by_id + 1.5 * by_subject + sender_points + self._detail_points(known, subject)
+        return Fit(points, sorted(places)[len(places) // 2] if places else len(self._own), sender_points > 0)
+
+    def _is_confirmed(
+        self, known: Excerpt, size: int, share: float, opening: float, clues: tuple[bool, bool, bool]
+    ) -> bool:
+        by_id, by_subject, by_sender = clues
+        if size < ENOUGH_TEXT:
+            return share > 0.6 and sum(clues) >= 2
+        if sum(clues) >= 2 and (by_id or by_sender):
+            return share >= 0.6 or (opening >= 0.8 and size > 200)
+        if by_id or by_sender:
+            return share >= 0.8 and opening >= 0.6
+        # The same text from another sender is a clone, and a colleague's mail shares the disclaimer.
+        if self._quote and self._quote.sender:
+            return False
+        is_foreign = address_domain(known.sender) != address_domain(self._forward.sender[1])
+        return opening >= 0.8 and (
+            share >= 0.8 if by_subject else share >= 0.95 and size >= 100 and is_foreign
+        )
+
+    def _sender_points(self, known: Excerpt) -> float:
+        """Most for the sender of the outermost quoted message."""
+        if not known.sender:
+            return 0
+        quoted = self._quote.sender if self._quote else ""
+        if known.sender == quoted:
+            return 3
+        # The reporter's own address is in any signature, and in the quoted To.
+        if known.sender != self._forward.sender[1] and known.sender in self._text:
+            return 1.5
+        name = known.sender_name.lower()
+        return 1.5 if len(name) > 2 and name in self._heading and "@" not in self._line_with(name) else 0
+
+    def _line_with(self, name: str) -> str:
+        return next((line for line in self._heading.split("\n") if name in line), "")
+
+    def _detail_points(self, known: Excerpt, subject: bytes) -> float:
+        """These tell the messages of one campaign, and a clone from the real thing."""
+        hosts = {link_host(link) for link in known.links}
+        missing = sum(host not in self._text and host.encode() not in self._forward.links for host in hosts)
+        points = -2 * missing / len(hosts) if hosts else 0.0
+        if time := _MINUTE.search(b"\n" + known.headers):
+            points += 0.5 * (time[1].decode() in self._heading) + 0.25 * (
+                b"".join(time.groups(b"")).decode() in self._heading
+            )
+        return points + (
+            len(subject) / len(self._subject) if subject and self._subject.endswith(subject) else 0
+        )
+
+
+def is_same_message(attached: Excerpt, known: Excerpt, by_spam_id: bool) -> bool:
+    """For a message that a mailbox, Outlook or a later filter has rewritten."""
+    if attached.sender != known.sender:
+        return False
+    if not by_spam_id and not set(map(link_host, attached.links)) <= set(map(link_host, known.links)):
+        return False
+    text, known_text = squeeze(_INSERTED.sub("", attached.text)), squeeze(_INSERTED.sub("", known.text))
+    same_subject = squeeze(attached.subject).endswith(squeeze(known.subject))
+    if min(len(text), len(known_text)) < ENOUGH_TEXT:
+        return same_subject and (by_spam_id or text == known_text)
+    share = Windows(text).share_of(known_text)
+    if by_spam_id:
+        return share >= 0.5
+    return same_subject and share >= 0.7 and len(text) < 1.5 * len(known_text) + 400
