@@ -1,0 +1,98 @@
+"""When the filter hears a message's true label. Nothing else in a replay shows it one."""
+
+import zlib
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spamd.evaluate.corpus import Sample
+from spamd.evaluate.simulation import MESSAGES_A_DAY, Delivery, Simulation
+from spamd.failures import ReportRefused, TooManyReports
+from spamd.lesson import HAM, SPAM, Source
+from spamd.model.model import Scores
+from spamd.service.verdict import Verdict
+
+IMPORTED = 200  # of each label
+DELAY = MESSAGES_A_DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Regime:
+    """`immediate` teaches every label; `reported` imports first, and `cold` does not."""
+
+    name: str
+    reported: float = 0.5  # the share of mistakes that the user reports
+    wrong: float = 0.0  # the share of reports that call a right verdict a mistake
+
+    def is_reported(self, position: int) -> bool:
+        """The same positions for every filter, so that results can be compared."""
+        return zlib.crc32(str(position).encode()) % 1000 < round(1000 * self.reported)
+
+    def divide(self, corpus: Sequence[Sample]) -> tuple[list[Sample], list[int]]:
+        """What is imported beforehand, and the positions that are scored."""
+        seen: Counter[str] = Counter()
+        imported, scored = [], []
+        for position, sample in enumerate(corpus):
+            seen[sample.label] += 1
+            if self.name == "reported" and seen[sample.label] <= IMPORTED:
+                imported.append(sample)
+            else:
+                scored.append(position)
+        return imported, scored
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    position: int
+    label: str  # the true one
+    verdict: Verdict
+    scores: Scores
+
+
+class Reporter:
+    """A user who reports some mistakes, a day late, and now and then makes one."""
+
+    def __init__(self, site: Simulation, regime: Regime) -> None:
+        self.counts = dict.fromkeys(("accepted", "refused", "wrong"), 0)
+        self._site, self._regime = site, regime
+        self._waiting: deque[tuple[int, bytes, str]] = deque()
+        self._blunders_owed = 0.0
+
+    def read(self, step: int, outcome: Outcome, delivery: Delivery) -> None:
+        if outcome.verdict.label != outcome.label:
+            if self._regime.is_reported(outcome.position):
+                self._waiting.append((step + DELAY, delivery.raw, outcome.label))
+                self._blunders_owed += self._regime.wrong / (1 - self._regime.wrong)
+        elif self._blunders_owed >= 0.5:
+            self._waiting.append((step + DELAY, delivery.raw, SPAM if outcome.label == HAM else HAM))
+            self._blunders_owed -= 1
+            self.counts["wrong"] += 1
+
+    def send_due(self, step: int) -> None:
+        while self._waiting and self._waiting[0][0] <= step:
+            try:
+                self._site.report(*self._waiting[0][1:])
+                self.counts["accepted"] += 1
+            except TooManyReports:
+                return  # the MTA tries again
+            except ReportRefused:
+                self.counts["refused"] += 1
+            self._waiting.popleft()
+
+
+def replay(
+    corpus: Sequence[Sample], regime: Regime, site: Simulation, reporter: Reporter
+) -> Iterator[Outcome]:
+    imported, scored = regime.divide(corpus)
+    site.teach(((x.label, site.service.read(x.raw())) for x in imported), Source.IMPORT)
+    for step, position in enumerate(scored):
+        site.tick()
+        reporter.send_due(step)
+        sample = corpus[position]
+        delivery = site.deliver(sample.raw())
+        outcome = Outcome(position, sample.label, delivery.verdict, delivery.scores)
+        yield outcome
+        if regime.name == "immediate":
+            site.teach([(sample.label, delivery.excerpt)], Source.ADMIN)
+        else:
+            reporter.read(step, outcome, delivery)
