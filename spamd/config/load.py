@@ -92,7 +92,15 @@ def _convert(node: yaml.Node, kind: Any, name: str) -> Any:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise _Mistake(node.start_mark.line, _explain(name, error)) from None
+        raise _Mistake(_culprit(node, str(error)).start_mark.line, _explain(name, error)) from None
+
+
+def _culprit(node: yaml.Node, complaint: str) -> yaml.Node:
+    """A group's own checks quote the value that they refuse."""
+    leaves = [child for _, child in node.value] if isinstance(node, yaml.MappingNode) else []
+    leaves += [item for child in leaves if isinstance(child, yaml.SequenceNode) for item in child.value]
+    quoted = re.findall(r"""["']([^"']*)["']""", complaint)[:1]
+    return next((x for x in leaves if isinstance(x, yaml.ScalarNode) and x.value in quoted), node)
 
 
 def _bare(kind: Any) -> Any:

@@ -49,7 +49,10 @@ class People:
             query.where(activity.c.time <= active_before).group_by(activity.c.name).having(active > settled)
         )
         with self._database.read() as connection:
-            return [(name, since, until) for name, since, until in connection.execute(query.order_by("name"))]
+            return [
+                (name, since, until)
+                for name, since, until in connection.execute(query.order_by(activity.c.name))
+            ]
 
     def settle(self, user: str, until: float) -> None:
         upsert = self._database.upsert(users, lambda new: {"settled_until": new.settled_until})

@@ -7,6 +7,7 @@ from spamd.store.database import Database
 from spamd.store.history import History
 from spamd.store.leases import Leases
 from spamd.store.lessons import LessonLog
+from spamd.store.logins import Logins
 from spamd.store.migrate import migrate, revision_of
 from spamd.store.people import People
 from spamd.store.remembered import RememberedMail
@@ -27,6 +28,7 @@ class Store:
         self.checkpoints = Checkpoints(self.database)
         self.leases = Leases(self.database)
         self.history = History(self.database)
+        self.logins = Logins(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CORPUS ?=
+
+.PHONY: demo run test lint bench settings
+
+demo: .venv/installed  ## a spam gets through, is reported, and the next one arrives tagged
+	$(BIN)/python docs/demo.py
+
+run: .venv/installed  ## the daemon on its default ports, delivering to Maildirs in .run/
+	$(BIN)/python docs/demo.py --stay .run
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev  ## make bench CORPUS=folder; without one, on generated mail
+	$(BIN)/python -m bench.throughput $(CORPUS) $(ARGS)
+
+settings: .venv/installed  ## regenerate the settings reference
+	$(BIN)/spamd settings > config/spamd.yaml
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed

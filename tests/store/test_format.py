@@ -1,0 +1,81 @@
+"""Migrations, and the promise that a released database opens in every later release."""
+
+import gzip
+import sqlite3
+import stat
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from alembic import op
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from spamd.failures import BadSettings
+from spamd.store import schema
+from spamd.store.database import Database
+from spamd.store.migrate import MIGRATIONS, revision_of
+from spamd.store.store import open_store
+from tests.rigs import letters
+from tests.rigs.site import Site
+
+
+def test_the_migrations_build_the_schema(store):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == schema.REVISION
+    with store.database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+
+
+def test_a_migration_that_fails_leaves_nothing(database_url, monkeypatch):
+    monkeypatch.setattr(op, "execute", lambda statement: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        open_store(database_url)
+    with Database(database_url).read() as connection:
+        assert sa.inspect(connection).get_table_names() == []
+
+
+def test_nodes_that_start_together_migrate_once(database_url):
+    with ProcessPoolExecutor(3, get_context("spawn")) as nodes:
+        assert list(nodes.map(_start, [database_url] * 3)) == [schema.REVISION] * 3
+
+
+def _start(url):
+    return revision_of(open_store(url).database)
+
+
+def test_only_the_owner_can_read_the_database(tmp_path):
+    site = Site(tmp_path)
+    site.learn("spam", letters.pitch())
+    assert {x.name: stat.S_IMODE(x.stat().st_mode) for x in tmp_path.iterdir()} == dict.fromkeys(
+        ["spamd.db", "spamd.db-wal", "spamd.db-shm"], 0o600
+    )
+
+
+def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
+    path = tmp_path / "spamd.db"
+    open_store(f"sqlite:///{path}").close()
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '0999'")
+    before = path.read_bytes()
+    with pytest.raises(BadSettings, match="newer spamd"):
+        open_store(f"sqlite:///{path}")
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "released", sorted(Path(__file__).parent.glob("formats/*.db.gz")), ids=lambda x: x.name
+)
+def test_a_database_of_each_released_format_opens_whole(tmp_path, released):
+    """Each was written by `python -m tests.store.formats.write`, and is never written again."""
+    (tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
+    site = Site(tmp_path, feedback={"secret_addresses": True})
+    assert site.lessons() == {"ham": 30, "spam": 31}
+    assert site.verdict(letters.spam(1)).score > site.verdict(letters.ham(1)).score
+    assert site.verdict(letters.pitch(2)).is_spam
+    remembered = [x.decode() for x in site.store.mail.index(letters.USER)["id"]]
+    secret = f"ham+{'a' * 26}@example.com"
+    assert remembered[1] in site.report(letters.inline(letters.ham(5)), to=secret, trusted=False).text

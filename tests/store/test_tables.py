@@ -1,0 +1,67 @@
+"""Remembered mail, checkpoints, leases and rates, on both databases."""
+
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import SKETCH_BYTES
+from spamd.store import checkpoints, schema
+from spamd.store.lessons import Head
+from spamd.store.remembered import Arrival, Mail, new_id
+
+NOW = 1_800_000_000.0
+
+
+def arrival(time=NOW, users="a@example.com"):
+    mail = Mail(
+        new_id(time), "s@example.org", users, "'; DROP TABLE mail --", "ham", -3.0, "model", "delivered"
+    )
+    return Arrival(mail, Excerpt(text="text").encode(), bytes(range(256))[-SKETCH_BYTES + 1 :] + b"\0")
+
+
+def test_each_user_has_an_index_of_their_own_mail(store):
+    first, second = arrival(users="a@example.com\nb@example.com"), arrival()
+    store.mail.add([first])
+    store.mail.add([second])
+    index = store.mail.index("a@example.com")
+    assert index["id"].tolist() == [first.mail.id.encode(), second.mail.id.encode()]
+    assert index["anchors"].tobytes() == first.sketch * 2
+    assert len(store.mail.index("b@example.com")) == 1
+    assert store.mail.get([first.mail.id]) == {first.mail.id: (first.mail, Excerpt(text="text"))}
+
+
+def test_a_batch_written_twice_is_kept_once(store):
+    batch = [arrival()]
+    store.mail.add(batch)
+    store.mail.add(batch)
+    assert len(store.mail.index("a@example.com")) == 1
+
+
+def test_old_mail_expires_in_batches(store):
+    old, new = [arrival(NOW - 1e6) for _ in range(2500)], arrival()
+    store.mail.add([*old, new])
+    assert [store.mail.expire(NOW - 10), store.mail.expire(NOW - 10)] == [True, False]
+    assert list(store.mail.get([x.mail.id for x in (*old, new)])) == [new.mail.id]
+    assert len(store.mail.index("a@example.com")) == 1
+
+
+def test_the_newest_sound_checkpoint_comes_first_and_few_are_kept(store, monkeypatch):
+    monkeypatch.setattr(checkpoints, "CHUNK", 10)
+    for position in (1, 2, 3):
+        store.checkpoints.save(Head(0, position), "v", {"table": bytes([position]) * 25, "empty": b""}, NOW)
+    assert [head.position for head, _ in store.checkpoints.sound("v", 0)] == [3, 2]
+    assert next(store.checkpoints.sound("v", 0))[1] == {"table": b"\3" * 25, "empty": b""}
+    assert not list(store.checkpoints.sound("another", 0))
+    chunks = schema.checkpoint_chunks
+    with store.database.write() as connection:
+        connection.execute(chunks.update().where(chunks.c.data == b"\3" * 5).values(data=b"wrong"))
+    assert [head.position for head, _ in store.checkpoints.sound("v", 0)] == [2]
+
+
+def test_a_duty_is_one_nodes_until_its_lease_ends(store):
+    claims = [("a", 0), ("b", 10), ("a", 20), ("b", 45), ("b", 51), ("a", 52)]
+    assert [store.leases.claim("duty", node, NOW + time, 30) for node, time in claims] == [1, 0, 1, 0, 1, 0]
+    store.leases.release("duty", "b")
+    assert store.leases.holder("duty", NOW + 53) is None
+
+
+def test_a_spent_allowance_grows_back(store):
+    tries = [(3, 0), (1, 0), (1, 10), (1, 10), (3, 9999), (1, 9999)]
+    assert [store.people.spend("a", n, NOW + time, 3, 0.1) for n, time in tries] == [1, 0, 1, 0, 1, 0]
