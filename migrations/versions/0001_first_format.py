@@ -77,6 +77,7 @@ def upgrade() -> None:
         sa.Column("excerpt", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("position"),
     )
+    op.create_index("lessons_by_copy", "lessons", ["copy_key"], unique=False)
     op.create_index("lessons_by_identity", "lessons", ["identity"], unique=False)
     op.create_index(
         "lessons_by_source", "lessons", ["source", "time", "in_force", "label", "verdict"], unique=False
@@ -101,6 +102,7 @@ def upgrade() -> None:
         sa.Column("sender", sa.Text(), nullable=False),
         sa.Column("users", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("folded", sa.Text(), nullable=False),
         sa.Column("label", sa.Text(), nullable=False),
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),

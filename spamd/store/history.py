@@ -1,14 +1,134 @@
 """Read-only views for the admin, and the two tables that only those views read."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
 import sqlalchemy as sa
 
+from spamd.lesson import Source
 from spamd.store.database import Database
-from spamd.store.schema import drifts, traffic
+from spamd.store.lessons import Lesson
+from spamd.store.remembered import Mail, first_id
+from spamd.store.schema import drifts, lessons, mail, traffic
+
+HOUR = 3600
+_LAST_TIME = 2**48 // 1000  # that an id can hold
+_STATED = lessons.c.source.in_([Source.REPORT, Source.ADMIN])
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """Mail that meets every condition given. Text matches in part, in any letter case."""
+
+    text: str = ""  # in the sender, a recipient or the subject
+    sender: str = ""
+    recipient: str = ""
+    subject: str = ""
+    label: str = ""
+    since: float | None = None
+    until: float | None = None
+
+    def where(self) -> list[sa.ColumnElement[bool]]:
+        text = self.text
+        conditions = [
+            (self.label, mail.c.label == self.label),
+            (self.sender, _holds(mail.c.sender, self.sender.lower())),
+            (self.recipient, _holds(mail.c.users, self.recipient.lower())),
+            (self.subject, _holds(mail.c.folded, self.subject.casefold())),
+            (
+                text,
+                _holds(mail.c.folded, text.casefold())
+                | _holds(mail.c.sender, text.lower())
+                | _holds(mail.c.users, text.lower()),
+            ),
+            (self.since is not None, mail.c.id >= _id_at(self.since)),
+            (self.until is not None, mail.c.id < _id_at(self.until)),
+        ]
+        return [condition for is_given, condition in conditions if is_given]
+
+
+def _holds(column: sa.Column[Any], text: str) -> sa.ColumnElement[bool]:
+    # No database takes a lone surrogate, and PostgreSQL takes no NUL. Neither is ever stored.
+    text = text.replace("\0", "\ud800").encode(errors="replace").decode()[:320]
+    # One finished pattern: SQLite would join `contains`' three pieces again for every row.
+    pattern = text.replace("/", "//").replace("%", "/%").replace("_", "/_")
+    return column.like(f"%{pattern}%", escape="/")
+
+
+def _id_at(time: float | None) -> str:
+    return first_id(min(time or 0, _LAST_TIME))
+
+
+class Tally(NamedTuple):
+    hour: int  # since 1970
+    label: str
+    messages: int
+
+
+class Correction(NamedTuple):
+    hour: int
+    verdict: str
+    label: str
+    reports: int
+
+
+class Statement(NamedTuple):
+    identity: str
+    label: str
+    source: str
 
 
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def _rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self._database.read() as connection:
+            return connection.execute(query).all()
+
+    def search(self, search: Search, limit: int, skip: int = 0, nearest: float | None = None) -> list[Mail]:
+        """The newest first, or else those whose score is nearest to `nearest`."""
+        order = [] if nearest is None else [sa.func.abs(mail.c.score - nearest)]
+        query = sa.select(*mail.c[Mail._fields]).where(*search.where()).order_by(*order, mail.c.id.desc())
+        return [Mail(*row) for row in self._rows(query.limit(limit).offset(skip))]
+
+    def volume(self, since: float) -> list[Tally]:
+        group = traffic.c["hour", "label"]
+        query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
+        return [Tally(hour, label, int(count)) for hour, label, count in self._rows(query.group_by(*group))]
+
+    def bands(self, since: float) -> list[tuple[int, str, int]]:
+        """(score rounded down, label, messages)"""
+        group = traffic.c["band", "label"]
+        query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
+        return [(band, label, int(count)) for band, label, count in self._rows(query.group_by(*group))]
+
+    def corrections(self, since: float) -> list[Correction]:
+        """Stated lessons in force that differ from the verdict that their message got."""
+        group = (sa.func.floor(lessons.c.time / HOUR).label("hour"), *lessons.c["verdict", "label"])
+        query = sa.select(*group, sa.func.count()).where(
+            _STATED, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
+        )
+        return [Correction(int(hour), *rest) for hour, *rest in self._rows(query.group_by(*group))]
+
+    def stated(self, identities: Sequence[str]) -> list[Statement]:
+        """What people have said of these messages, and still holds; oldest first."""
+        query = sa.select(*lessons.c[Statement._fields]).where(lessons.c.identity.in_(identities))
+        rows = self._rows(query.where(lessons.c.in_force).order_by(lessons.c.position))
+        # Filtered here, lest SQLite prefer its index by source.
+        return [Statement(*row) for row in rows if not Source(row.source).is_inferred]
+
+    def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
+        """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
+        columns = [x for x in lessons.c if x is not lessons.c.excerpt]
+        query = sa.select(*columns).where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
+        keys = (lessons.c.identity == identity, lessons.c.copy_key == copy_key)
+        rows = {row.position: row for key in keys for row in self._rows(query.where(key))}
+        return [
+            Lesson(**row._asdict() | {"source": Source(row.source), "excerpt": b""})
+            for _, row in sorted(rows.items(), reverse=True)
+        ]
 
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})
@@ -17,11 +137,10 @@ class History:
 
     def drifts(self, since: float) -> list[tuple[float, float]]:
         """(time, error rate since the change), oldest first."""
-        with self._database.read() as connection:
-            rows = connection.execute(sa.select(drifts).where(drifts.c.time >= since).order_by(drifts.c.time))
-            return [(time, rate) for time, rate in rows]
+        query = sa.select(drifts).where(drifts.c.time >= since).order_by(drifts.c.time)
+        return [(time, rate) for time, rate in self._rows(query)]
 
     def expire(self, before: float) -> None:
         with self._database.write() as connection:
-            connection.execute(traffic.delete().where(traffic.c.hour < before // 3600))
+            connection.execute(traffic.delete().where(traffic.c.hour < before // HOUR))
             connection.execute(drifts.delete().where(drifts.c.time < before))

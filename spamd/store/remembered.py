@@ -73,7 +73,8 @@ class RememberedMail:
         with self._database.write() as connection:
             if connection.scalar(sa.select(mail.c.id).where(mail.c.id == arrivals[0].mail.id)):
                 return
-            connection.execute(mail.insert(), [x.mail._asdict() for x in arrivals])
+            rows = [x.mail._asdict() | {"folded": x.mail.subject.casefold()} for x in arrivals]
+            connection.execute(mail.insert(), rows)
             connection.execute(excerpts.insert(), [{"id": x.mail.id, "excerpt": x.excerpt} for x in arrivals])
             if entries := self._entries(arrivals):
                 connection.execute(self._extend, entries)
@@ -101,7 +102,7 @@ class RememberedMail:
             return np.frombuffer(b"".join(connection.scalars(query)), ENTRY)
 
     def get(self, ids: Sequence[str]) -> dict[str, tuple[Mail, Excerpt]]:
-        query = sa.select(mail, excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
+        query = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
         with self._database.read() as connection:
             rows = [
                 row for chunk in chunks(ids) for row in connection.execute(query.where(mail.c.id.in_(chunk)))

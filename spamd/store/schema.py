@@ -39,6 +39,7 @@ lessons = sa.Table(
     _column("copy_key", sa.Text),
     _column("signature", sa.LargeBinary),
     _column("excerpt", sa.LargeBinary),  # last, so that SQLite reads the rest without it
+    sa.Index("lessons_by_copy", "copy_key"),
     sa.Index("lessons_by_identity", "identity"),
     sa.Index("lessons_by_source", "source", "time", "in_force", "label", "verdict"),
 )
@@ -51,6 +52,7 @@ mail = sa.Table(
     _column("sender", sa.Text),
     _column("users", sa.Text),  # one a line
     _column("subject", sa.Text),
+    _column("folded", sa.Text),  # the subject without letter case, which SQLite ignores only in ASCII
     _column("label", sa.Text),
     _column("score", sa.Double),
     _column("reason", sa.Text),
