@@ -1,0 +1,1 @@
+"""The milter door, for Postfix and Sendmail."""
