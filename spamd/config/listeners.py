@@ -25,6 +25,10 @@ class Tls(Section, frozen=True):
     key: Annotated[str | None, doc("PEM file with its private key.")] = None
     ca: Annotated[str | None, doc("PEM file of the authorities that vouch for the other side.")] = None
 
+    def __post_init__(self) -> None:
+        if self.key and not self.certificate:
+            raise ValueError("a key needs its certificate")
+
 
 class Proxy(Listener, frozen=True):
     relay: str = ""
@@ -35,7 +39,11 @@ class Proxy(Listener, frozen=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        parse_relay(self.relay)
+        scheme, _ = parse_relay(self.relay)
+        if self.tls and not self.tls.certificate:
+            raise ValueError("tls needs a certificate, and its key unless that is in the same file")
+        if self.relay_tls and scheme == "maildir":
+            raise ValueError("relay_tls makes no sense for a Maildir")
 
 
 Relay = Annotated[

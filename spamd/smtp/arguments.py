@@ -1,0 +1,61 @@
+"""The arguments of MAIL, RCPT and XFORWARD. They are split, never rewritten, and relayed as given."""
+
+import re
+from dataclasses import dataclass
+
+XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
+_PATH = re.compile(r'(FROM|TO): *+(?:<((?:[^">]++|"(?:[^"\\]|\\.)*+")*+)>|([^ <>]++))( .*)?', re.I | re.A)
+_ROUTE = re.compile(r"\A@[^:]*:")
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    """Text is decoded as Latin-1, so that every byte goes out as it came in."""
+
+    given: str  # between the angle brackets
+    parameters: tuple[str, ...] = ()
+
+    @classmethod
+    def to(cls, address: str) -> "Path":
+        return cls(address.encode().decode("latin-1"))
+
+    @property
+    def address(self) -> str:
+        """For the service: read as UTF-8, and without a source route (RFC 5321 4.1.1.3)."""
+        given = self.given
+        if given.startswith("@"):
+            given = _ROUTE.sub("", given)
+        return given if given.isascii() else given.encode("latin-1").decode(errors="replace")
+
+    def value(self, keyword: str) -> str | None:
+        for parameter in self.parameters:
+            name, _, value = parameter.partition("=")
+            if name.upper() == keyword:
+                return value
+        return None
+
+
+def parse_path(keyword: str, argument: str) -> Path | None:
+    """
+    >>> parse_path("TO", 'to:<"a> b"@example.com> NOTIFY=NEVER')
+    Path(given='"a> b"@example.com', parameters=('NOTIFY=NEVER',))
+    """
+    match = _PATH.fullmatch(argument)
+    if not match or match[1].upper() != keyword:
+        return None
+    _, bracketed, bare, parameters = match.groups("")
+    return Path(bracketed or bare, tuple(filter(None, parameters.split(" "))))
+
+
+def parse_xforward(argument: str) -> dict[str, str] | None:
+    """
+    >>> parse_xforward("name=mx.example.org ADDR=192.0.2.1")
+    {'NAME': 'mx.example.org', 'ADDR': '192.0.2.1'}
+    """
+    attributes = {}
+    for attribute in filter(None, argument.split(" ")):
+        name, equals, value = attribute.partition("=")
+        if not equals or name.upper() not in XFORWARD_NAMES:
+            return None
+        attributes[name.upper()] = value
+    return attributes or None

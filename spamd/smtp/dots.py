@@ -1,0 +1,76 @@
+"""Where DATA ends, and the dots that keep it from ending early (RFC 5321 4.5.2)."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+CRLF = b"\r\n"
+END = b"\r\n.\r\n"
+SLICE = 1 << 16
+
+# A dot that starts a line, or that a lenient server could take for the end: one after a bare CR
+# or LF, with a line end or NUL behind it. The dot comes first because a literal is found fastest.
+_DOT = re.compile(rb"\.(?<=[\r\n]\.)(?:(?<=\r\n\.)|(?=[\r\n\0]))")
+_DOT_AFTER_NULS = re.compile(rb"[\r\n]\0++\.(?=[\r\n\0])")  # some servers skip NUL
+
+
+class Unstuffer:
+    """Turns what follows DATA back into the message. Only CRLF . CRLF ends it."""
+
+    def __init__(self) -> None:
+        self.rest: bytes | None = None  # what came after the end, once that is seen
+        self._held = CRLF  # may be the beginning of the end; at first, the DATA command's own line end
+        self._skip = len(CRLF)
+
+    def feed(self, chunk: bytes) -> bytes:
+        text = self._held + chunk
+        dot = text.find(b"\r\n.")
+        end = text.find(END, dot) if dot >= 0 else -1
+        if end >= 0:
+            cut, self.rest = end + len(CRLF), text[end + len(END) :]
+        else:
+            cut = len(text) - next(size for size in (4, 3, 2, 1, 0) if text.endswith(END[:size]))
+            self._held = text[cut:]
+        if not cut:
+            return b""
+        skip, self._skip = self._skip, 0
+        return text[skip:cut] if dot == end else text[:cut].replace(b"\r\n.", CRLF)[skip:]
+
+
+def stuff(pieces: Iterable[bytes | memoryview], size: int = SLICE) -> Iterator[tuple[bytes, bool]]:
+    r"""A message as it goes after DATA, in slices, each with whether it holds the final dot.
+
+    >>> list(stuff([b".a\r\nb\n.\nc\n.d\r\n"]))
+    [(b'..a\r\nb\n..\nc\n.d\r\n.\r\n', True)]
+    """
+    batch: list[bytes | memoryview] = [CRLF]
+    sent, room = len(CRLF), size  # each batch opens with `sent` bytes that only give context
+    for piece in pieces:
+        while len(piece) > room:
+            piece = memoryview(piece)
+            text = b"".join([*batch, piece[:room]])
+            piece, room = piece[room:], size
+            held = b"." if text.endswith(b".") else b""  # what follows a dot decides about it
+            text = text.removesuffix(held)
+            yield _double_dots(text)[sent:], False
+            batch = [_line_context(text), held]
+            sent = len(batch[0])
+        batch.append(piece)
+        room -= len(piece)
+    text = b"".join(batch)
+    if not text.endswith(CRLF):
+        text += CRLF
+    yield _double_dots(text)[sent:] + b".\r\n", True
+
+
+def _double_dots(text: bytes) -> bytes:
+    text = _DOT.sub(b"..", text)
+    return _DOT_AFTER_NULS.sub(lambda match: match[0] + b".", text) if 0 in text else text
+
+
+def _line_context(text: bytes) -> bytes:
+    """The shortest stand-in for `text` that makes the patterns treat what follows alike."""
+    if text.endswith(CRLF):
+        return CRLF
+    if text.endswith(b"\r"):
+        return b"\r"
+    return b"\n" if text.rstrip(b"\0").endswith((b"\r", b"\n")) else b"-"

@@ -1,0 +1,66 @@
+"""What the transactions of one listener share."""
+
+import asyncio
+import logging
+
+from spamd.config.addresses import parse_relay
+from spamd.config.listeners import Inbound, Outbound
+from spamd.listening.gate import Gate
+from spamd.service.service import Service
+from spamd.smtp.arguments import Path
+from spamd.smtp.loops import LoopWatch, Name
+from spamd.smtp.maildir import Maildir
+from spamd.smtp.next_hop import NextHop, deliver
+from spamd.smtp.pool import Pool
+from spamd.smtp.relay import Relay
+from spamd.smtp.tls import client_context, server_context
+
+log = logging.getLogger(__name__)
+MAX_ACKNOWLEDGEMENTS = 32  # on their way at once
+
+
+class Proxy:
+    def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
+        self.service = service
+        self.gate = gate
+        self.trusted = isinstance(listener, Outbound)
+        self.lmtp = isinstance(listener, Inbound) and listener.protocol == "lmtp"
+        self.may_refuse = isinstance(listener, Inbound) and listener.before_queue
+        self.name = Name.of("outbound" if self.trusted else "inbound", service.settings)
+        self.tls = server_context(listener.tls) if listener.tls else None
+        self.next_hop = _next_hop(listener, self.name)
+        self.loops = LoopWatch(self.name)
+        self._way_out = _next_hop(service.settings.outbound, self.name)
+        self._acknowledging: set[asyncio.Task[None]] = set()
+
+    def acknowledge(self, recipient: str, raw: bytes) -> None:
+        """Send the mail that answers a report, without holding up the reply. Best effort."""
+        if len(self._acknowledging) >= MAX_ACKNOWLEDGEMENTS or not recipient.isprintable():
+            log.warning("an acknowledgement was not sent")
+            return
+        task = asyncio.create_task(self._acknowledge(recipient, raw))
+        self._acknowledging.add(task)
+        task.add_done_callback(self._acknowledging.discard)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._acknowledging)
+        self.next_hop.close()
+        self._way_out.close()
+
+    async def _acknowledge(self, recipient: str, raw: bytes) -> None:
+        deadline = asyncio.get_running_loop().time() + self.gate.limits.relay_seconds
+        null_sender = Path("", () if recipient.isascii() else ("SMTPUTF8",))
+        message = [line + b"\r\n" for line in raw.splitlines()]
+        [result] = await deliver(
+            self._way_out.begin(null_sender, {}), [Path.to(recipient)], message, deadline
+        )
+        if not result.ok:
+            log.warning("an acknowledgement was not sent: %d from outbound.relay", result.code)
+
+
+def _next_hop(listener: Inbound | Outbound, name: Name) -> NextHop:
+    scheme, endpoint = parse_relay(listener.relay)
+    if scheme == "maildir":
+        return Maildir(endpoint.path)
+    tls = client_context(listener.relay_tls) if listener.relay_tls else None
+    return Relay(Pool(endpoint, name, scheme == "lmtp", tls))

@@ -1,0 +1,91 @@
+"""Replies: reading the next hop's, writing ours, and the table of what each failure is answered with."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+
+from spamd.failures import ReportRefused, TemporaryFailure
+from spamd.listening.spool import Overflow
+from spamd.listening.stream import LineTooLong, Stream
+
+MAX_LINE = 4096  # RFC 5321 4.5.3.1.5 says 512, and servers that quote a long address exceed it
+MAX_LINES = 200
+_LINE = re.compile(rb"([2-5][0-9][0-9])(?:([ -])([^\x00-\x08\x0a-\x1f\x7f]*))?\r?\n")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f](?!\n?\Z)")
+
+
+class NextHopFailure(TemporaryFailure):
+    """The next hop gave no usable answer. The text names no address, so it is safe to log."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    code: int
+    wire: bytes  # every line, each with its code and CRLF
+
+    @property
+    def ok(self) -> bool:
+        return self.code < 300
+
+    @property
+    def lines(self) -> list[bytes]:
+        return [line[4:] for line in self.wire.splitlines()]
+
+
+def reply(code: int, *lines: str) -> Reply:
+    r"""
+    >>> reply(250, "mx", "DSN").wire
+    b'250-mx\r\n250 DSN\r\n'
+    """
+    text = "".join(f"{code}-{line}\r\n" for line in lines[:-1]) + f"{code} {lines[-1]}\r\n"
+    return Reply(code, text.encode("ascii", "replace"))
+
+
+def prose(code: int, status: str, text: str) -> Reply:
+    """Any text as a reply, wrapped well within the line limit and free of control characters."""
+    lines = textwrap.wrap(re.sub(r"[^ -~]", " ", text), 400, break_on_hyphens=False) or [""]
+    return reply(code, *(f"{status} {line}" for line in lines))
+
+
+def reply_to_failure(error: Exception) -> Reply:
+    """Only a report that can never teach is refused for good. The unexpected is always temporary."""
+    if isinstance(error, ReportRefused):
+        return prose(550, "5.6.0", str(error))
+    if isinstance(error, NextHopFailure):
+        return prose(451, "4.4.1", f"Next hop is unavailable: {error}")
+    if isinstance(error, TemporaryFailure):
+        return prose(451, "4.3.0", str(error))
+    return reply(451, "4.3.0 Internal error")
+
+
+async def read_reply(stream: Stream) -> Reply:
+    """The next reply, fit to pass on: whole lines with one code and no control characters."""
+    wire, code = b"", None
+    for _ in range(MAX_LINES):
+        try:
+            line = await stream.read_line(MAX_LINE)
+        except LineTooLong:
+            break
+        match = _LINE.fullmatch(line) or _LINE.fullmatch(_CONTROL.sub(b"?", line))
+        if not match or code not in (None, match[1]):
+            break
+        code, mark, text = match.groups(b"")
+        wire += b"%b%b%b\r\n" % (code, mark or b" ", text)
+        if mark != b"-":
+            return Reply(int(code), wire)
+    raise NextHopFailure("its reply is not SMTP")
+
+
+OK = reply(250, "2.0.0 Ok")
+SENDER_OK = reply(250, "2.1.0 Ok")
+RECIPIENT_OK = reply(250, "2.1.5 Ok")
+TOO_MANY_RECIPIENTS = reply(452, "4.5.3 Too many recipients")
+ONE_RECIPIENT = reply(452, "4.5.3 One recipient per transaction, as the next hop speaks LMTP")
+NEEDS_SMTPUTF8 = reply(451, "4.6.7 The next hop lacks SMTPUTF8, which this address needs")
+CHANGED_ITS_MIND = reply(451, "4.4.1 The next hop no longer takes a recipient that it had accepted")
+LOOP = reply(451, "4.4.6 Mail loop: the next hop hands this mail back to spamd")
+SPAM = reply(550, "5.7.1 Refused as spam")
+OVERFLOWS = {
+    Overflow.TOO_LARGE: reply(552, f"5.3.4 {Overflow.TOO_LARGE.value}"),
+    Overflow.NO_ROOM: reply(452, f"4.3.1 {Overflow.NO_ROOM.value}"),
+}

@@ -1,0 +1,32 @@
+import contextlib
+
+import pytest
+
+from tests.rigs.next_hop import NextHop
+from tests.smtp.rig import open_proxy
+
+
+@pytest.fixture
+async def stack():
+    async with contextlib.AsyncExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+async def hop(stack):
+    return await stack.enter_async_context(NextHop())
+
+
+@pytest.fixture
+def start(stack, hop):
+    """Starts both listeners in front of `hop`, or of another `relay`, with any other settings."""
+
+    async def start(relay=None, **settings):
+        return await stack.enter_async_context(open_proxy(relay or hop.url, **settings))
+
+    return start
+
+
+@pytest.fixture
+async def proxy(start):
+    return await start()
