@@ -1,18 +1,100 @@
+from __future__ import annotations
+
+import dataclasses
+import time
+from typing import TYPE_CHECKING
+
 import click
 
 from spamd.cli import site
-from spamd.cli.output import json_option, print_json
+from spamd.cli.output import counted, json_option, local_time, print_json, print_table
+
+if TYPE_CHECKING:
+    from spamd.service.overview import Overview, Period
 
 
-@click.command(epilog="Example: spamd stats --json")
+@click.command(epilog="Example: spamd stats --days 90 --json")
+@click.option(
+    "--days",
+    type=click.IntRange(1, 400),
+    default=14,
+    show_default=True,
+    help="How far back. 1 shows the last 24 hours by the hour.",
+)
 @json_option
-def command(as_json: bool) -> None:
-    """Show what has been learned."""
+def command(days: int, as_json: bool) -> None:
+    """Show traffic, reported mistakes, readiness and drift.
+
+    A miss is spam that was not tagged, and a false positive is good mail that was. Both count reports and
+    the admin's corrections, on the day that they were made.
+    """
     settings = site.settings()
-    lessons = dict.fromkeys(settings.label_names, 0)
-    for (label, _), count in site.store(settings).lessons.in_force().items():
-        lessons[label] = lessons.get(label, 0) + count
+    from spamd.service.overview import overview
+
+    view = overview(settings, site.store(settings), time.time(), days)
     if as_json:
-        print_json({"lessons": lessons})
-    else:
-        click.echo("Lessons: " + ", ".join(f"{count:,} {label}" for label, count in lessons.items()))
+        print_json(_as_data(view, days))
+        return
+    for heading, text in _summary(view, days).items():
+        click.echo(f"{click.style(f'{heading:<9}', bold=True)} {text}")
+    if any(map(_is_eventful, view.periods)):
+        click.echo()
+        _print_periods(view)
+
+
+def _as_data(view: Overview, days: int) -> dict[str, object]:
+    def figures(period: Period) -> dict[str, object]:
+        return dataclasses.asdict(period) | {"tagged_share": period.tagged_share}
+
+    known = view.knowledge
+    return {
+        "lessons": known.lessons,
+        "lessons_by_source": known.sources,
+        "ready": not any(known.needs.values()),
+        "needs": known.needs,
+        "database_bytes": known.database_bytes,
+        "drift": [{"time": when, "error_rate": rate} for when, rate in view.drifts],
+        "days": days,
+        **figures(view.total),
+        "periods": list(map(figures, view.periods)),
+    }
+
+
+def _summary(view: Overview, days: int) -> dict[str, str]:
+    from spamd.service.wording import size_of, still_needed
+
+    known, total = view.knowledge, view.total
+    needs, span = still_needed(known.needs), "24 hours" if view.is_hourly else f"{days} days"
+    sources = ", ".join(f"{count:,} {source}" for source, count in known.sources.items() if count)
+    drifts = [f"on {local_time(when)} the error rate rose to {rate:.1%}" for when, rate in view.drifts[-3:]]
+    return {
+        "Model": f"not ready: it needs {needs} before it tags mail" if needs else "ready",
+        "Lessons": ", ".join(f"{count:,} {label}" for label, count in known.lessons.items())
+        + (f" ({sources})" if sources else ""),
+        "Traffic": f"{counted(total.messages, 'message')} in {span}, {total.tagged_share:.1%} tagged",
+        "Reported": f"{total.misses:,} missed, {counted(total.false_positives, 'false positive')}",
+        "Drift": "; ".join(drifts) or f"none in {span}",
+        "Database": size_of(known.database_bytes),
+    }
+
+
+def _is_eventful(period: Period) -> bool:
+    return bool(period.messages or period.misses or period.false_positives)
+
+
+def _print_periods(view: Overview) -> None:
+    header = (
+        "HOUR" if view.is_hourly else "DAY",
+        "MESSAGES",
+        "  TAGGED",
+        " SHARE",
+        "MISSED",
+        "FALSE POSITIVES",
+    )
+    first = next(number for number, period in enumerate(view.periods) if _is_eventful(period))
+    rows = []
+    for x in view.periods[first:]:
+        cells = (f"{x.messages:,}", f"{x.tagged:,}", f"{x.tagged_share:.1%}", x.misses, x.false_positives)
+        aligned = (str(cell).rjust(len(name)) for cell, name in zip(cells, header[1:], strict=True))
+        rows.append((local_time(x.start)[: 16 if view.is_hourly else 10], *aligned))
+    print_table(header, rows)

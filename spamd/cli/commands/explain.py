@@ -1,0 +1,112 @@
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+import click
+
+from spamd.cli import selecting, site
+from spamd.cli.output import json_option, local_time, print_json, printable
+from spamd.failures import MissingInput
+
+if TYPE_CHECKING:
+    from spamd.mail.excerpt import Excerpt
+    from spamd.service.explanation import Account, Explanation
+    from spamd.store.remembered import Mail
+
+
+@click.command(epilog="Example: spamd explain ~/Maildir/cur/1798880400.M1P2.mx")
+@click.argument("message", metavar="ID|PATH", type=click.Path(allow_dash=True))
+@click.option("--user", metavar="ADDRESS", help="As mail for this user. Default for an ID: its recipients.")
+@click.option("--top", type=click.IntRange(0), default=8, show_default=True, help="Clues to show each way.")
+@json_option
+def command(message: str, user: str | None, top: int, as_json: bool) -> None:
+    """Show why a message gets its verdict.
+
+    An ID is an X-Spam-Id, as `spamd log` shows it. A PATH is a message file, an mbox, a Maildir, a folder
+    of messages, or - for standard input. The points are today's, and add up to today's score.
+    """
+    settings = site.settings()
+    from spamd.mail.mailboxes import find_messages
+    from spamd.service.explanation import explain
+
+    stored = [] if selecting.is_id(message) else find_messages([message])
+    store = site.store(settings)
+    known = selecting.remembered(store, [message] if selecting.is_id(message) else [])
+    if not stored and not known:
+        raise MissingInput(f"{message}: it holds no message")
+    service = site.trained(settings, store).service
+    chosen = (site.user(settings, user),) if user else ()
+
+    def show(name: str, excerpt: Excerpt, mail: Mail | None = None) -> None:
+        users = chosen or (tuple(mail.users.splitlines()) if mail else ())
+        why = explain(service, excerpt, users, mail)
+        if as_json:
+            facts = {"id" if mail else "path": name, "threshold": settings.tagging.threshold}
+            print_json(facts | _as_data(excerpt, users, mail, why, why.account(top)))
+        else:
+            _print_verdict(name, excerpt, users, mail, why)
+            _print_points(why, why.account(top))
+
+    for mail, excerpt in known:
+        show(mail.id, excerpt, mail)
+    for number, file in enumerate(stored):
+        click.echo(nl=number > 0 and not as_json)
+        show(file.name, service.judge.in_context(service.read(file.read()), chosen))
+
+
+def _as_data(
+    excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None, why: Explanation, account: Account
+) -> dict[str, object]:
+    then = mail and {"time": mail.time, "label": mail.label, "score": mail.score, "reason": mail.reason}
+    clues = (*account.for_spam, *account.for_ham)
+    return {
+        "sender": excerpt.sender,
+        "recipients": users,
+        "subject": excerpt.subject,
+        "label": why.verdict.label,
+        "score": why.verdict.score,
+        "reason": why.verdict.reason,
+        "because": why.because,
+        "on_arrival": then,
+        "shares": why.shares,
+        "evidence": [{"kind": x.kind, "text": x.text, "points": x.points} for x in clues],
+        "rest": account.rest,
+        "lessons": list(map(dataclasses.asdict, why.lessons)),
+    }
+
+
+def _print_verdict(
+    name: str, excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None, why: Explanation
+) -> None:
+    facts = {
+        "Message": name,
+        "From": excerpt.sender,
+        "To": ", ".join(users),
+        "Subject": excerpt.subject,
+        "On arrival": mail
+        and f"{mail.label}, score {mail.score:.2f}, at {local_time(mail.time)}. {why.because_then}",
+        "Now" if mail else "Verdict": f"{why.verdict.label}, score {why.verdict.score:.2f}. {why.because}",
+    }
+    for heading, text in facts.items():
+        if text:
+            click.echo(f"{click.style(f'{heading:<11}', bold=True)} {printable(text).rstrip()}")
+    if why.lessons:
+        click.secho("\nLessons that bear on it", bold=True)
+    for x in why.lessons:
+        click.echo(printable(f"  {x.number:>7}  {local_time(x.time)}  {x.label}, {x.origin} ({x.bearing})"))
+
+
+def _print_points(why: Explanation, account: Account) -> None:
+    total = [(why.verdict.score, "= score")]
+    sections = {
+        "By model": [(points, name) for name, points in why.shares.items()] + total,
+        "For spam": [(x.points, f"{x.kind:<9} {x.text}") for x in account.for_spam],
+        "For ham": [(x.points, f"{x.kind:<9} {x.text}") for x in account.for_ham],
+        "The rest": [(points, name) for name, points in account.rest.items()] + total,
+    }
+    for heading, rows in sections.items():
+        if rows:
+            click.secho(f"\n{heading}", bold=True)
+        for points, text in rows:
+            click.echo(f"  {points:+7.2f}  {printable(text)}")

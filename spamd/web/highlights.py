@@ -1,0 +1,32 @@
+"""Cuts a text into pieces by the evidence in it. The template escapes each piece."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spamd.service.weighing import Clue
+
+_LEVELS = (0.1, 0.3, 0.6)  # of the strongest clue in the text
+_FAINTEST = 0.005
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    text: str
+    points: float = 0.0
+    level: int = 0  # 0 is not highlighted
+
+
+def highlight(text: str, clues: Sequence[Clue], field: str) -> list[Piece]:
+    """Where clues overlap, the stronger shows. They come strongest first."""
+    placed = [x for x in clues if x.field and abs(x.points) >= _FAINTEST]
+    owners: list[Clue | None] = [None] * len(text)
+    for clue in reversed(placed):
+        for start, end in clue.spans if clue.field == field else ():
+            owners[start:end] = [clue] * len(owners[start:end])
+    pieces = []
+    for owner, run in itertools.groupby(zip(owners, text, strict=True), key=lambda pair: pair[0]):
+        points = owner.points if owner else 0.0
+        level = sum(abs(points) >= x * abs(placed[0].points) for x in _LEVELS) if owner else 0
+        pieces.append(Piece("".join(character for _, character in run), points, level))
+    return pieces
