@@ -1,20 +1,109 @@
-"""Labelled messages in delivery order."""
+"""Reads a corpus in any of its forms: an index, labelled folders, or a table of texts."""
 
-from dataclasses import dataclass
+import dataclasses
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from spamd.mail.mailboxes import Stored
+import webencodings
+
+from spamd.evaluate.index import read_index
+from spamd.evaluate.order import arrival_time, interleave
+from spamd.evaluate.sample import Sample, plain_label
+from spamd.evaluate.table import read_table
+from spamd.failures import BadInput, MissingInput
+from spamd.lesson import HAM, SPAM
+from spamd.mail.folders import find_folders
+from spamd.mail.mailboxes import Stored, find_messages, is_bookkeeping, is_maildir, unreadable
+
+MAX_LABELS = 32  # each takes a column of the model
+_INDEXES = ("index", "full/index")
+_TABLES = (".csv", ".tsv")
+_PACKED = (".gz", ".tgz", ".xz", ".bz2", ".zst", ".zip", ".tar")
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
-    label: str
-    stored: Stored
+def read_corpus(path: Path, columns: tuple[str, str] | None = None, spam_label: str = "") -> list[Sample]:
+    """In delivery order. With a `spam_label`, that one is spam and all others are ham."""
+    try:
+        samples = _read(path, columns)
+    except OSError as error:
+        raise unreadable(error, str(path)) from None
+    if spam_label:
+        samples = _as_ham_and_spam(samples, plain_label(spam_label))
+    labels = labels_of(samples)
+    if not labels:
+        raise MissingInput(f"{path} holds no messages")
+    if len(labels) == 1:
+        raise BadInput(f'{path} has only one label, "{labels[0][:40]}". It takes two to measure anything')
+    if len(labels) > MAX_LABELS:
+        raise BadInput(f"{path} has {len(labels):,} different labels; the limit is {MAX_LABELS}")
+    return samples
 
-    def raw(self) -> bytes:
-        return self.stored.read()
+
+def labels_of(samples: Iterable[Sample]) -> tuple[str, ...]:
+    """Ham first, as the model has it."""
+    return tuple(sorted({sample.label for sample in samples}, key=lambda x: (x != HAM, x != SPAM, x)))
 
 
-def read_corpus(path: Path) -> list[Sample]:
-    lines = (line.split(" ", 1) for line in (path / "index").read_text().splitlines())
-    return [Sample(label, Stored(name, str(path / name))) for label, name in lines]
+def _read(path: Path, columns: tuple[str, str] | None) -> list[Sample]:
+    if path.is_dir():
+        index = next((path / name for name in _INDEXES if (path / name).is_file()), None)
+        return read_index(str(index), _text_of(index)) if index else _read_folders(path)
+    if path.suffix.lower() in _PACKED and path.exists():
+        raise BadInput(f"{path} is an archive: unpack it first")
+    if columns or path.suffix.lower() in _TABLES:
+        return _mixed(read_table(str(path), _text_of(path), columns))
+    return read_index(str(path), _text_of(path))
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return str(webencodings.decode(path.read_bytes(), "utf-8", "strict")[0])
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not text in UTF-8. Save it as UTF-8") from None
+
+
+def _mixed(samples: list[Sample]) -> list[Sample]:
+    """A table that is sorted by label has lost its order."""
+    runs = [list(run) for _, run in itertools.groupby(samples, lambda sample: sample.label)]
+    return interleave(runs) if len(runs) == len(labels_of(samples)) else samples
+
+
+def _read_folders(root: Path) -> list[Sample]:
+    groups = _by_role(root) or _by_name(root)
+    ordered = (
+        [Sample(label, x) for x in sorted(groups[label], key=arrival_time)] for label in sorted(groups)
+    )
+    return interleave(ordered)
+
+
+def _label_of(entry: Path) -> str:
+    return plain_label(entry.name if entry.is_dir() and entry.suffix != ".mbox" else entry.stem)
+
+
+def _by_role(root: Path) -> dict[str, list[Stored]]:
+    """A mail store, as `spamd import` sees it. Empty if the folders are rather named for labels."""
+    if HAM in map(_label_of, root.iterdir()):
+        return {}
+    groups: dict[str, list[Stored]] = defaultdict(list)
+    for folder in find_folders([root]):
+        if folder.label:
+            groups[folder.label] += folder.messages
+    return groups if len(groups) == 2 or is_maildir(str(root)) else {}
+
+
+def _by_name(root: Path) -> dict[str, list[Stored]]:
+    """A loose file, such as a README, is no label unless it is an mbox."""
+    groups: dict[str, list[Stored]] = defaultdict(list)
+    for entry in sorted(root.iterdir()):
+        messages = [] if is_bookkeeping(entry.name) or entry.suffix in _PACKED else find_messages([entry])
+        if messages and (entry.is_dir() or messages[0].span):
+            groups[_label_of(entry)] += messages
+    return groups
+
+
+def _as_ham_and_spam(samples: list[Sample], spam_label: str) -> list[Sample]:
+    if samples and spam_label not in (labels := labels_of(samples)):
+        raise BadInput(f'no message has the label "{spam_label}". There are: {", ".join(labels)[:200]}')
+    return [dataclasses.replace(x, label=SPAM if x.label == spam_label else HAM) for x in samples]

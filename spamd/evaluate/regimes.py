@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from spamd.evaluate.corpus import Sample
+from spamd.evaluate.sample import Sample
 from spamd.evaluate.simulation import MESSAGES_A_DAY, Delivery, Simulation
 from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import HAM, SPAM, Source
@@ -49,30 +49,39 @@ class Outcome:
     scores: Scores
 
 
+@dataclass(frozen=True, slots=True)
+class _Report:
+    due: int  # the step before which it is sent
+    delivered: bytes
+    label: str
+    is_wrong: bool = False
+
+
 class Reporter:
     """A user who reports some mistakes, a day late, and now and then makes one."""
 
     def __init__(self, site: Simulation, regime: Regime) -> None:
         self.counts = dict.fromkeys(("accepted", "refused", "wrong"), 0)
         self._site, self._regime = site, regime
-        self._waiting: deque[tuple[int, bytes, str]] = deque()
+        self._waiting: deque[_Report] = deque()
         self._blunders_owed = 0.0
 
     def read(self, step: int, outcome: Outcome, delivery: Delivery) -> None:
         if outcome.verdict.label != outcome.label:
             if self._regime.is_reported(outcome.position):
-                self._waiting.append((step + DELAY, delivery.raw, outcome.label))
+                self._waiting.append(_Report(step + DELAY, delivery.raw, outcome.label))
                 self._blunders_owed += self._regime.wrong / (1 - self._regime.wrong)
         elif self._blunders_owed >= 0.5:
-            self._waiting.append((step + DELAY, delivery.raw, SPAM if outcome.label == HAM else HAM))
+            opposite = SPAM if outcome.label == HAM else HAM
+            self._waiting.append(_Report(step + DELAY, delivery.raw, opposite, is_wrong=True))
             self._blunders_owed -= 1
-            self.counts["wrong"] += 1
 
     def send_due(self, step: int) -> None:
-        while self._waiting and self._waiting[0][0] <= step:
+        while self._waiting and (report := self._waiting[0]).due <= step:
             try:
-                self._site.report(*self._waiting[0][1:])
+                self._site.report(report.delivered, report.label)
                 self.counts["accepted"] += 1
+                self.counts["wrong"] += report.is_wrong
             except TooManyReports:
                 return  # the MTA tries again
             except ReportRefused:

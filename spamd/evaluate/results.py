@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spamd.config.settings import Settings
-from spamd.evaluate.corpus import Sample
 from spamd.evaluate.measures import Run
 from spamd.evaluate.regimes import Outcome, Regime, Reporter, replay
+from spamd.evaluate.sample import Sample
 from spamd.evaluate.simulation import Simulation
 from spamd.lesson import SPAM
 from spamd.model.scale import to_log_odds

@@ -1,0 +1,24 @@
+"""One labelled message of a corpus."""
+
+from dataclasses import dataclass
+
+from spamd.mail.mailboxes import Stored
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    label: str
+    content: Stored | str  # a message, or bare text
+
+    def raw(self) -> bytes:
+        if isinstance(self.content, Stored):
+            return self.content.read()
+        return b"Content-Type: text/plain; charset=utf-8\n\n" + self.content.encode()
+
+
+def plain_label(name: str) -> str:
+    """
+    >>> plain_label(" Not  Spam ")
+    'not-spam'
+    """
+    return "-".join(name.lower().split())

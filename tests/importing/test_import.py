@@ -1,0 +1,99 @@
+import os
+from email.utils import formatdate
+
+import pytest
+
+from tests.rigs import letters
+from tests.rigs.daemon import Daemon
+
+MARCH = 1_772_400_000
+
+
+def received(raw, hour):
+    return f"Received: by mx.example.com; {formatdate(MARCH + 3600 * hour)}\r\n".encode() + raw
+
+
+def fill(maildir, raws):
+    """File names run against the order of arrival."""
+    (maildir / "cur").mkdir(parents=True)
+    for hour, raw in enumerate(raws):
+        (maildir / "cur" / f"{9999 - hour}.host:2,S").write_bytes(received(raw, hour))
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Daemon(tmp_path / "site")
+
+
+@pytest.fixture
+def root(tmp_path):
+    maildir = tmp_path / "vmail/example.com/sales/Maildir"
+    fill(maildir, map(letters.ham, range(8)))
+    fill(maildir / ".Junk", map(letters.spam, range(4)))
+    fill(maildir / ".Trash", map(letters.spam, range(50, 53)))
+    return tmp_path / "vmail"
+
+
+def subjects(site, label):
+    return [x["subject"] for x in site.json("lessons") if x["label"] == label]
+
+
+def subjects_of(make, numbers):
+    return [letters.parse(make(n))["Subject"] for n in numbers]
+
+
+def test_a_dry_run_shows_each_folder_and_changes_nothing(site, root):
+    lines = site.run("import", "--dry-run", root).stdout.decode().splitlines()
+    assert [line.split()[:2] for line in lines[1:4]] == [["ham", "8"], ["spam", "4"], ["skipped", "3"]]
+    assert "Would learn 8 ham and 4 spam" in lines[-1]
+    assert list(site.folder.iterdir()) == [site.config]
+
+
+def test_the_labels_are_mixed_oldest_first(site, root):
+    assert "Too little mail to tell" in site.run("import", root).stdout.decode()
+    lessons = site.json("lessons")
+    assert [x["label"] for x in lessons] == ["ham", "spam", "ham"] * 4
+    assert {x["source"] for x in lessons} == {"import"}
+    assert subjects(site, "ham") == subjects_of(letters.ham, range(8))
+
+
+def test_repeating_learns_nothing_even_if_users_filed_a_message_differently(site, root):
+    fill(root / "example.com/support/Maildir", [letters.ham(0), letters.spam(0)])
+    (first,), (second,) = site.json("import", root), site.json("import", root)
+    assert first["left_out"] == {"empty": 0, "duplicate": 1, "disputed": 2, "too_old": 0}
+    assert (first["learned"], second["learned"], second["known"]) == (11, 0, 11)
+    assert site.lessons() == {"ham": 8, "spam": 3}
+
+
+def test_an_import_does_not_undo_what_the_admin_taught(site, root):
+    site.run("learn", "spam", "-", stdin=letters.ham(0))
+    site.run("import", root)
+    assert site.lessons() == {"ham": 7, "spam": 5}
+
+
+def test_past_the_retention_it_says_so_and_takes_the_newest(site, root):
+    site.configure(retention={"lessons": 10})
+    assert "Leaving out 2 messages: older than the newest 10" in site.run("import", root).stdout.decode()
+    assert subjects(site, "ham") == subjects_of(letters.ham, range(2, 8))
+    assert subjects(site, "spam") == subjects_of(letters.spam, range(4))
+
+
+def test_an_import_leaves_a_working_filter_and_an_estimate(site, tmp_path):
+    fill(tmp_path / "Inbox", map(letters.ham, range(150)))
+    fill(tmp_path / "Spam", map(letters.spam, range(150)))
+    text = site.run("import", tmp_path / "Inbox", tmp_path / "Spam").stdout.decode()
+    assert "ham tagged    0.0%  (0 of 30; 95% interval 0.0% to 11.4%)" in text
+    assert site.json("check", "-", stdin=letters.spam(999))[0]["label"] == "spam"
+
+
+def test_mail_without_a_junk_folder_gets_advice(site, tmp_path):
+    fill(tmp_path / "Inbox", [letters.ham(0)])
+    assert "spamd learn spam PATH" in site.run("import", tmp_path / "Inbox").stdout.decode()
+
+
+@pytest.mark.parametrize("name", ["empty", "absent"])
+def test_a_path_without_mail_is_a_failure(site, tmp_path, name):
+    (tmp_path / "empty").mkdir()
+    done = site.run("import", tmp_path / name, check=False)
+    assert (done.returncode, len(done.stderr.splitlines())) == (os.EX_NOINPUT, 1)
+    assert list(site.folder.iterdir()) == [site.config]
