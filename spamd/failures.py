@@ -39,3 +39,10 @@ class ReportRefused(Failure):
     """A report can never teach, so a door answers 5xx. The text is ASCII, and is for the reporter."""
 
     exit_code = os.EX_DATAERR
+
+
+def describe_fault(error: BaseException) -> str:
+    """For the log. A bug's own text may quote mail, so only its type and its place are given."""
+    import traceback
+
+    return f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__)).rstrip()}"

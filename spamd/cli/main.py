@@ -1,5 +1,6 @@
 """The `spamd` command: finds its subcommands, and turns a failure into one line and an exit code."""
 
+import gc
 import importlib
 import logging
 import os
@@ -50,6 +51,7 @@ def cli(config: Path | None) -> None:
 def main() -> None:
     # Our vectors are short: a pool of BLAS threads only burns time, and does not survive a fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage, and the default sweeps them often
     logging.basicConfig(format="spamd: %(message)s", level=logging.WARNING)
     try:
         code = cli.main(prog_name="spamd", standalone_mode=False)
@@ -71,6 +73,7 @@ def main() -> None:
         os._exit(128 + signal.SIGPIPE)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), os.EX_IOERR)
+    gc.freeze()  # or the interpreter would sweep every module on its way out
     sys.exit(code)
 
 

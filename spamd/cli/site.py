@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from spamd.service.standalone import Standalone
     from spamd.store.store import Store
 
+postfix_option = click.option(
+    "--postfix-config",
+    "postfix_folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder with Postfix's main.cf, if not the usual one.",
+)
+
 
 def config_path() -> Path | None:
     path: Path | None = click.get_current_context().find_root().params["config"]

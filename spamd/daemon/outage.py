@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Iterator
 
-from spamd.failures import Failure
+from spamd.failures import Failure, describe_fault
 from spamd.service.counters import Count, Counters
 
 log = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ class Outage:
             self._counters.add(Count.DATABASE_FAULTS)
             if self._logged_at is None or time.monotonic() - self._logged_at > REPEAT_SECONDS:
                 self._logged_at = time.monotonic()
-                unexpected = not isinstance(error, Failure)
-                log.error("cannot %s, but mail keeps flowing: %s", self._task, error, exc_info=unexpected)
+                cause = error if isinstance(error, Failure) else describe_fault(error)
+                log.error("cannot %s, but mail keeps flowing: %s", self._task, cause)
         else:
             if self._logged_at is not None:
                 log.info("can %s again", self._task)

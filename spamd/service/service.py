@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from spamd.config.settings import Settings
-from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure
+from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure, describe_fault
 from spamd.mail.edits import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import sketch
@@ -86,8 +86,8 @@ class Service:
                 scans.append(
                     Scan(mail_id, verdict, edits, refuse, excerpt, users, time.perf_counter() - started)
                 )
-        except Exception:
-            log.exception("scoring failed, so the message goes on untagged")
+        except Exception as error:
+            log.error("scoring failed, so the message goes on untagged: %s", describe_fault(error))
             return [Scan(new_id(now), None, self._marker.unscored()) for _ in audiences]
         return scans
 

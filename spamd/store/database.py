@@ -178,6 +178,15 @@ class Database:
         )
         return upsert
 
+    def verify(self) -> None:
+        """Raises if pages are damaged or writes are refused. It changes nothing."""
+        if self.is_sqlite:
+            with self.read() as connection:
+                if (result := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
+                    raise StoreUnavailable(f"database {self.name}: corrupt: {result}")
+        with self.write() as connection:
+            connection.exec_driver_sql("UPDATE log_head SET epoch = epoch WHERE id = 0")
+
     def size(self) -> int:
         """Bytes on disk."""
         sqlite = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"

@@ -69,6 +69,14 @@ _WHOLE = sa.select(*(lessons.c[name] for name in _FIELDS))
 _BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
 _HEAD = sa.select(log_head.c.epoch, log_head.c.position)
 _AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
+_STATED_IN = (
+    _BRIEF.where(lessons.c.position > sa.bindparam("after"), lessons.c.position <= sa.bindparam("until"))
+    # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
+    .where(lessons.c.source + "" == sa.bindparam("source"))
+    .where(lessons.c.in_force, lessons.c.time >= sa.bindparam("since"))
+    .order_by(lessons.c.position.desc())
+    .limit(sa.bindparam("limit"))
+)
 
 
 def _lessons(rows: Iterable[Any]) -> list[Lesson]:
@@ -132,12 +140,12 @@ class LessonLog:
 
     def stated(self, after: int, until: int, since: float, limit: int) -> list[Lesson]:
         """The newest reports and admin's lessons in force, up to `limit` of each, without excerpts."""
-        span = _BRIEF.where(lessons.c.position.between(after + 1, until), lessons.c.in_force)
-        span = span.where(lessons.c.time >= since).order_by(lessons.c.position.desc()).limit(limit)
-        # Following the log goes by position. Concatenating keeps SQLite off the index by source.
-        source = lessons.c.source + "" if after else lessons.c.source
+        span = {"after": after, "until": until, "since": since, "limit": limit}
         with self._database.read() as connection:
-            found = [connection.execute(span.where(source == x)).all() for x in (Source.REPORT, Source.ADMIN)]
+            found = [
+                connection.execute(_STATED_IN, span | {"source": x}).all()
+                for x in (Source.REPORT, Source.ADMIN)
+            ]
         return sorted(_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
 
     def count(self, selection: Selection | None = None) -> int:

@@ -102,7 +102,9 @@ class RememberedMail:
             return np.frombuffer(b"".join(connection.scalars(query)), ENTRY)
 
     def get(self, ids: Sequence[str]) -> dict[str, tuple[Mail, Excerpt]]:
-        query = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
+        query = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(
+            excerpts, excerpts.c.id == mail.c.id
+        )
         with self._database.read() as connection:
             rows = [
                 row for chunk in chunks(ids) for row in connection.execute(query.where(mail.c.id.in_(chunk)))

@@ -1,0 +1,29 @@
+import dataclasses
+import os
+from pathlib import Path
+
+import click
+
+from spamd.cli import site
+from spamd.cli.output import json_option, print_json, printable
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command(epilog="Example: spamd doctor")
+@site.postfix_option
+@json_option
+def command(postfix_folder: Path | None, as_json: bool) -> int:
+    """Check the settings, the database, the ports and Postfix. Exits 78 if it finds a problem."""
+    from spamd.setup.doctor import examine
+
+    code = os.EX_OK
+    for finding in examine(site.config_path(), postfix_folder):
+        code = os.EX_CONFIG if finding.level == "problem" else code
+        if as_json:
+            print_json(dataclasses.asdict(finding))
+            continue
+        click.echo(click.style(f"{finding.level:<9}", _COLOURS[finding.level]) + printable(finding.text))
+        if finding.fix:
+            click.echo(f"{'':<9}Fix: {finding.fix}")
+    return code

@@ -1,0 +1,1 @@
+"""Setting a site up, and checking that it was done right."""

@@ -1,0 +1,33 @@
+"""All the checks, in the order in which one would fix them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from spamd.config.load import DEFAULT_PATH, load_settings
+from spamd.failures import BadSettings, Failure
+from spamd.setup import postconf
+from spamd.setup.database_checks import check_database
+from spamd.setup.finding import Finding, ok, problem, warning
+from spamd.setup.port_checks import check_ports
+from spamd.setup.postfix_checks import check_postfix
+
+
+def examine(config: Path | None, postfix_folder: Path | None) -> Iterator[Finding]:
+    try:
+        settings = load_settings(config)
+    except BadSettings as failure:
+        yield problem(str(failure), "Correct the settings, and run `spamd doctor` again")
+        return
+    if config or DEFAULT_PATH.exists():
+        yield ok(f"the settings in {config or DEFAULT_PATH} are valid")
+    else:
+        yield warning(f"there is no {DEFAULT_PATH}, so the defaults apply", "Run `spamd init`")
+    yield from check_database(settings)
+    yield from check_ports(settings)
+    if postconf.is_installed():
+        try:
+            yield from check_postfix(settings, postconf.Postconf(postfix_folder))
+        except Failure as failure:
+            yield warning(
+                f"cannot read Postfix's settings: {failure}", "Name their folder with --postfix-config"
+            )
