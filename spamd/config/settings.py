@@ -132,6 +132,11 @@ class Settings(Section, frozen=True):
         return (HAM, SPAM, *sorted(self.labels))
 
     @property
+    def junk_labels(self) -> frozenset[str]:
+        """Those that count as spam."""
+        return frozenset({SPAM, *(name for name, label in self.labels.items() if label.junk)})
+
+    @property
     def tags(self) -> tuple[str, ...]:
         """Every Subject tag that we may have written."""
         return tuple(tag for tag in (self.tagging.tag, *(x.tag for x in self.labels.values())) if tag.strip())

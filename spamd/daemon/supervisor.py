@@ -71,6 +71,7 @@ class Supervisor:
         settings = self._load_settings()
         _prepare_database(settings)
         gc.freeze()  # or each child's collector would copy the pages that they share
+        gc.set_threshold(5000)
         crew = Crew(
             settings, self._sockets, self._lifeline, lambda: Counters(self._counters, next(self._rows))
         )

@@ -19,7 +19,7 @@ class Policy:
         self._labels = settings.label_names
         self._threshold = settings.tagging.threshold
         self._refuse_above = None if settings.tagging.trial else settings.policy.refuse_above
-        self._junk = {SPAM} | {name for name, label in settings.labels.items() if label.junk}
+        self._junk = settings.junk_labels
         self._allow, self._block = listing(settings.policy.allow), listing(settings.policy.block)
         self._exempt = listing(settings.policy.exempt)
 

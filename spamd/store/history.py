@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
-from spamd.store.lessons import Lesson
+from spamd.store.lessons import BRIEF, Lesson, as_lessons
 from spamd.store.remembered import Mail, first_id
 from spamd.store.schema import drifts, lessons, mail, traffic
 
@@ -121,14 +121,10 @@ class History:
 
     def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
         """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
-        columns = [x for x in lessons.c if x is not lessons.c.excerpt]
-        query = sa.select(*columns).where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
+        query = BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
         keys = (lessons.c.identity == identity, lessons.c.copy_key == copy_key)
-        rows = {row.position: row for key in keys for row in self._rows(query.where(key))}
-        return [
-            Lesson(**row._asdict() | {"source": Source(row.source), "excerpt": b""})
-            for _, row in sorted(rows.items(), reverse=True)
-        ]
+        found = {x.position: x for key in keys for x in as_lessons(self._rows(query.where(key)))}
+        return [found[position] for position in sorted(found, reverse=True)]
 
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})
