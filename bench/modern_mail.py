@@ -17,13 +17,12 @@ from spamd.mail.reader import read_excerpt
 
 SIZES = (1_000, 10_000, 30_000, 100_000, 1_000_000, 25_000_000)
 
-_COMMON = (
-    "the of and to in for you your with on our this that is are from we at by more about will can have it’s"
-)
-_WORDS = {
-    "ham": f"{_COMMON} meeting agenda invoice project review team schedule update notes release budget draft".split(),
-    "spam": f"{_COMMON} winner claim prize urgent verify account bonus discount pills crypto offer loan".split(),
+_COMMON = "the of and to in for you your with on our this that is are from we at by about will can have it’s"
+_TOPICS = {
+    "ham": "meeting agenda invoice project review team schedule update notes release budget draft",
+    "spam": "winner claim prize urgent verify account bonus discount pills crypto offer loan",
 }
+_WORDS = {label: f"{_COMMON} {topic}".split() for label, topic in _TOPICS.items()}
 _LARGEST_PAGE = 80_000
 
 
@@ -90,13 +89,14 @@ def _page(chance: random.Random, label: str, domain: str, size: int) -> tuple[li
         sentences.append(_sentence(chance, label))
         page += (
             '<!--[if mso]><table><tr><td width="600"><![endif]-->\n'
-            '<table role="presentation" width="100%" cellpadding="0" cellspacing="0" border="0">\n  <tr>\n'
-            f'    <td class="c{chance.randrange(20)}" style="font-size:0px;padding:{chance.randrange(9)}px 25px">\n'
-            '      <div style="font-family:Helvetica,Arial,sans-serif;font-size:16px;line-height:24px;color:#333333">'
+            '<table role="presentation" width="100%" cellpadding="0" cellspacing="0">\n  <tr>\n'
+            f'<td class="c{chance.randrange(20)}" style="font-size:0px;padding:{chance.randrange(9)}px">\n'
+            '      <div style="font-family:Arial;font-size:16px;line-height:24px;color:#333333">'
             f"{sentences[-1]}</div>\n"
-            f'      <a href="https://click.{domain}/c?u={chance.getrandbits(400):x}" style="background:#1a73e8;'
-            'color:#ffffff;font-size:14px;border-radius:4px;text-decoration:none">Read more</a>\n'
-            f'      <img src="https://img.{domain}/{chance.getrandbits(64):x}.png" width="550" alt="" style="display:block">\n'
+            f'      <a href="https://click.{domain}/c?u={chance.getrandbits(400):x}"'
+            ' style="background:#1a73e8;color:#ffffff;font-size:14px;'
+            'border-radius:4px;text-decoration:none">Read more</a>\n'
+            f'      <img src="https://img.{domain}/{chance.getrandbits(64):x}.png" width="550" alt="">\n'
             "    </td>\n  </tr>\n</table>\n"
         )
     return sentences, page + "</body></html>"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from spamd.mail.bounds import both_ends
-from spamd.mail.charsets import to_utf8
+from spamd.mail.charsets import label_in, to_utf8
 from spamd.mail.html import read_html
 from spamd.mail.links import links_in
 from spamd.mail.mime import Part
@@ -46,7 +46,7 @@ def read_body(raw: bytes, parts: list[Part], limit: int, signs: set[str]) -> Bod
     for part in shown:
         source = source_of(raw, part, len(shown), signs)
         if part.type == b"text/html" or _STARTS_AS_HTML.match(source):
-            page = read_html(source, limit, signs, len(shown))
+            page = read_html(source, limit * 2 // max(len(shown), 2), signs, len(shown))
             text = page.text
             body.markup += page.markup
             body.links += page.links
@@ -65,8 +65,8 @@ def shown_parts(parts: list[Part]) -> tuple[list[Part], list[Part]]:
     if len(parts) == 1 and parts[0].type in _TEXT_TYPES:
         return parts, []
     texts = [part for part in parts if part.type in _TEXT_TYPES and part.end > part.start]
-    if not texts:  # a multipart whose boundary never comes is shown as it is
-        return [part for part in parts[-1:] if part.type.startswith(b"multipart/")], []
+    if not texts:  # another kind of text, or a multipart whose boundary never comes, is shown as it is
+        return [part for part in parts[-1:] if part.type.startswith((b"text/", b"multipart/"))], []
     inline = [part for part in texts if not part.is_attachment]
     if sum(part.end - part.start for part in inline) > 300:
         texts = inline
@@ -87,7 +87,7 @@ def source_of(raw: bytes, part: Part, share: int, signs: set[str]) -> bytes:
         is_html = part.type == b"text/html"
         content = _without_blank_stretches(_without_unshown(content) if is_html else content)
         content = both_ends(content, MAX_SOURCE_BYTES // share, seam=b"<" if is_html else b"\n")
-    return to_utf8(content, part.charset)
+    return to_utf8(content, part.charset or (label_in(content) if part.type == b"text/html" else b""))
 
 
 def _without_blank_stretches(content: bytes) -> bytes:

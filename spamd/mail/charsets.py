@@ -14,7 +14,9 @@ _MAIL_ONLY = {b"hz-gb-2312": "hz", b"iso-2022-kr": "iso2022_kr"}
 _SUPERSETS = {"gbk": "gb18030", "big5": "cp950", "big5hkscs": "cp950", "shift_jis": "cp932"}
 _NOT_LIKE_ASCII = frozenset({"hz", "iso2022_kr", "iso2022_jp", "utf-16-le", "utf-16-be"})
 _OFTEN_WRONG = frozenset({"", "utf-8", "cp1252", "gb18030", "cp950"})
-_ASCII = bytes(range(128))
+_CHINESE = [("gb2312", "gb18030"), ("cp950", "cp950"), ("gbk", "gb18030")]  # tested as, and read as
+ASCII = bytes(range(128))
+_META_CHARSET = re.compile(rb"charset=[\"']?([\w-]{1,40})")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
 _ENCODED_WORD = re.compile(
     rb"=\?([^?\s*]{1,40}+)[^?\s]{0,20}+\?([bBqQ])\?([^?]*+)\?=(?:\s++(?==\?[^?\s]{1,60}+\?[bBqQ]\?))?"
@@ -32,15 +34,25 @@ def _codec(label: bytes) -> str:
     return _SUPERSETS.get(name, name)
 
 
+def label_in(page: bytes) -> bytes:
+    """The charset that HTML names near its top; empty if none. Bytes that spell it are not UTF-16."""
+    declared = None if page.isascii() else _META_CHARSET.search(page[:2000].lower())
+    return declared[1] if declared and not _codec(declared[1]).startswith("utf-16") else b""
+
+
 def to_utf8(data: bytes, label: bytes = b"") -> bytes:
     """Valid UTF-8. Bytes that already are valid UTF-8 are that, whatever their label says."""
     codec = _codec(label[:40])
     if codec not in _NOT_LIKE_ASCII:
         if data.isascii():
             return data
-        text = data.decode("utf-8", "ignore")
-        valid = text.encode()
-        if _is_mostly_utf8(data, valid, text):
+        try:
+            data.decode()
+        except UnicodeDecodeError:
+            text = data.decode("utf-8", "ignore")
+        else:
+            return data
+        if _is_mostly_utf8(data, valid := text.encode(), text):
             return valid
         if codec in _OFTEN_WRONG:
             codec = _likely_codec(data, codec)
@@ -56,15 +68,16 @@ def _is_mostly_utf8(data: bytes, valid: bytes, text: str) -> bool:
 
 def _likely_codec(data: bytes, labelled: str) -> str:
     """Chinese mail is often labelled as Latin, as the other Chinese charset, or not at all."""
-    first = len(data) - len(data.lstrip(_ASCII))
+    first = len(data) - len(data.lstrip(ASCII))
     sample = data[first : first + 600]
-    high = len(sample.translate(None, _ASCII))
+    high = len(sample.translate(None, ASCII))
     is_chinese = labelled in ("gb18030", "cp950")
     if is_chinese and high < 24:
         return labelled
     # Accented letters stand alone or in pairs among ASCII ones; Chinese comes in runs.
     if is_chinese or sum(map(len, _HIGH_RUN.findall(sample))) * 2 > high:
-        for strict, codec in (("gb2312", "gb18030"), ("cp950", "cp950"), ("gbk", "gb18030")):
+        is_japanese = (sample.count(0x82) + sample.count(0x83)) * 4 > high  # where Shift JIS has its kana
+        for strict, codec in [("cp932", "cp932")] if is_japanese else _CHINESE:
             if sample.decode(strict, "replace")[:-1].count("\ufffd") * 40 <= high:
                 return codec
     return labelled if is_chinese else "cp1252"

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from spamd.mail.charsets import ASCII
+
 _INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
     "\ufe00-\ufe0e\ufeff\uffa0\U000e0000-\U000e01ef"
@@ -35,9 +37,9 @@ _SUSPECT = re.compile(
 )
 
 
-def is_plain(text: str) -> bool:
-    """True if neither function below would change it."""
-    return _SUSPECT.search(text) is None
+def is_plain(data: bytes) -> bool:
+    """True if neither function below would change this UTF-8."""
+    return _SUSPECT.search(data.translate(None, ASCII).decode("utf-8", "ignore")) is None
 
 
 def drop_unseen(text: str, signs: set[str]) -> str:

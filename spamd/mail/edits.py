@@ -50,6 +50,8 @@ def splice(raw: bytes, edits: Edits) -> list[bytes | memoryview]:
     block = b"\n" + raw[start:end]
     if edits.strip:
         block = _OUR_FIELD.sub(b"", block)
+        if block.endswith(b"\r") and not raw.endswith(b"\r"):
+            block += b"\n"  # the removed field was the last, and had no line end to leave behind
     added = _added_fields(block, edits, newline)
     if edits.tag:
         block = _SUBJECT.sub(

@@ -12,6 +12,7 @@ MAX_FIELDS = 400
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STARTS_AS_FIELD = re.compile(rb"[!-9;-~]{1,998}+[ \t]{0,99}+:|[ \t]")
+_USUAL_FIELD = re.compile(rb"(?:[^\n]*+\n(?!\r?\n|--)){1,40}?(?i:content-type|received|from|subject):")
 _ESSENTIAL = (b"from", b"subject", b"message-id", b"content-type", b"content-transfer-encoding")
 _FOLDED_LINE = re.compile(rb"[^\n]*+(?:\n[ \t][^\n]*+)*+")
 _PARAMETER = re.compile(rb';\s*+([\w-]++)(\*\d*+\*?)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;]*+))')
@@ -33,13 +34,10 @@ def find_body(raw: bytes, start: int) -> tuple[int, int]:
     """Where the header block at `start` ends, and where the body begins."""
     if raw.startswith((b"\n", b"\r\n"), start):
         return start, raw.index(b"\n", start) + 1
-    blank = _BLANK_LINE.search(raw, start, start + MAX_BLOCK_BYTES)
-    if not _STARTS_AS_FIELD.match(raw, start) and not _has_type(
-        raw, start, blank.start() if blank else start
-    ):
+    if not _STARTS_AS_FIELD.match(raw, start) and not _goes_on_as_fields(raw, start):
         return start, start
-    if blank:
-        return blank.start(), blank.end()
+    if blank := _BLANK_LINE.search(raw, start, start + MAX_BLOCK_BYTES):
+        return blank.span()
     for window in (start, max(start, len(raw) - SEARCHED_BYTES)):
         found = [raw.find(line, window, window + SEARCHED_BYTES) for line in (b"\n\n", b"\n\r\n")]
         if max(found) >= 0:
@@ -48,10 +46,9 @@ def find_body(raw: bytes, start: int) -> tuple[int, int]:
     return len(raw), len(raw)
 
 
-def _has_type(raw: bytes, start: int, end: int) -> bool:
-    """A block with a broken first line still is a header block if it goes on as one."""
-    block = raw[start:end].lower()
-    return b"\ncontent-type:" in block or b"\nreceived:" in block
+def _goes_on_as_fields(raw: bytes, start: int) -> bool:
+    """A block with a broken first line is still a header block if a usual field follows."""
+    return _USUAL_FIELD.match(raw, start, start + 8000) is not None
 
 
 def unfolded_lines(raw: bytes, start: int, end: int, limit: int = MAX_FIELDS) -> list[bytes]:

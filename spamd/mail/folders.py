@@ -23,6 +23,7 @@ from spamd.mail.mailboxes import (
 _HEADER_BYTES = 1 << 14
 _KEYWORDS: dict[str, Role] = {"junk": "spam", "notjunk": "ham", "nonjunk": "ham"}
 _FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")
+_ENDING = re.compile(r"(?i)\.(?:mbox|mbx|sbd)$")
 _OF_A_MAILDIR = ("cur", "new", "tmp")
 _NOTES: dict[Role, str] = {"spam": "flagged junk", "ham": "flagged not junk", "skipped": "deleted or draft"}
 
@@ -37,7 +38,7 @@ class Folder:
 def find_folders(paths: Iterable[str | os.PathLike[str]]) -> list[Folder]:
     """Messages whose flags contradict their folder are listed as a folder of their own."""
     folders: list[Folder] = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(each) for each in paths]:
         try:
             if os.path.isdir(path):
                 folders += _in_directory(path, _own_levels(path))
@@ -56,8 +57,9 @@ def _own_levels(path: str) -> list[str]:
 
 
 def _levels(name: str) -> list[str]:
-    """Maildir++ joins the levels of a name with dots, and programs add endings such as ".mbox"."""
-    return from_imap_name(name).split(".")[: None if name.startswith(".") else 2] if "@" not in name else []
+    """Maildir++ joins the levels of a name with dots, and some programs add an ending."""
+    name = _ENDING.sub("", from_imap_name(name))
+    return name.split(".") if name.upper().startswith((".", "INBOX.")) else [name]
 
 
 def _in_directory(path: str, levels: list[str]) -> Iterator[Folder]:
@@ -73,7 +75,7 @@ def _in_directory(path: str, levels: list[str]) -> Iterator[Folder]:
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
             if not (is_one and entry.name in _OF_A_MAILDIR) and _may_hold_mail(entry):
-                # Above a Maildir are the names of domains and users, such as "sales" or "spam".
+                # Above one called "Maildir" is the name of its user, which may be "notes" or "spam".
                 above = [] if entry.name == "Maildir" else levels
                 yield from _in_directory(entry.path, above + _levels(entry.name))
         elif entry.is_file() and not is_one and not is_bookkeeping(entry.name):

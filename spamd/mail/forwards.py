@@ -19,9 +19,8 @@ from spamd.mail.subjects import read_subject
 from spamd.mail.text import plain_text
 
 MAX_TEXT_BYTES = 24_000
-MAX_SEARCHED_BYTES = 16 << 20
+MAX_SEARCHED_BYTES = 10 << 20
 MAX_ATTACHED_BYTES = 8 << 20  # decoded, shared by the attached messages
-MAX_OUTLOOK_BYTES = 16 << 20
 
 _MSG, _TNEF = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"\x78\x9f\x3e\x22"
 _MAIL_FIELD = re.compile(
@@ -87,8 +86,8 @@ class Forward:
             if not part.is_attachment and not any(part is other for other in self._enclosures)
         ]
         forms = [parts for parts in shown_parts(own) if parts] if own else []
-        texts = [b"\n".join(self._text(part, len(parts)) for part in parts[:4]) for parts in forms]
-        texts = [text.decode("utf-8", "ignore") for text in texts]
+        joined = (b"\n".join(self._text(part, len(parts)) for part in parts[:4]) for parts in forms)
+        texts = [text.decode("utf-8", "ignore") for text in joined]
         return texts + [text for wrapper in self._wrappers for text in wrapper.texts[:1]]
 
     @cached_property
@@ -112,7 +111,7 @@ class Forward:
             if head.startswith(_MSG):
                 from spamd.mail.msg import msg_to_message
 
-                found.append(msg_to_message(part.head(self.raw, MAX_OUTLOOK_BYTES)))
+                found.append(msg_to_message(part.head(self.raw, max(share, 1 << 20))))
             elif not head.startswith(_TNEF):
                 found.append(part.content(self.raw, share).lstrip(b"\r\n"))
         return [message for message in found if message]
@@ -141,13 +140,15 @@ class Forward:
             return []
         from spamd.mail.tnef import tnef_to_message
 
-        return [Forward(tnef_to_message(parts[0].head(self.raw, MAX_OUTLOOK_BYTES)), self._budget // 4)]
+        return [Forward(tnef_to_message(parts[0].head(self.raw, MAX_ATTACHED_BYTES)), self._budget // 4)]
 
     def _text(self, part: Part, share: int) -> bytes:
         source = source_of(self.raw, part, share, set())
         if part.type != b"text/html":
             return plain_text(source, MAX_TEXT_BYTES // share, set())
-        return read_html(_with_signature_lines(source), MAX_TEXT_BYTES // share, set(), share).text
+        return read_html(
+            _with_signature_lines(source), MAX_TEXT_BYTES // share, set(), share, whole=True
+        ).text
 
 
 def _holds_message(part: Part, head: bytes) -> bool:

@@ -1,6 +1,5 @@
 """Which header fields an excerpt keeps: those that the message had in transit, within a budget."""
 
-import functools
 import re
 
 MAX_BYTES = 3000
@@ -24,7 +23,7 @@ _OPAQUE_NAME = re.compile(
 )
 _TELLING_NAME = re.compile(
     rb"(?:from|to|cc|subject|date|reply-to|sender|message-id|in-reply-to|references|mime-version|precedence"
-    rb"|content-(?:type|transfer-encoding)|list-(?:id|unsubscribe)|x-mailer|user-agent|x-priority)$"
+    rb"|content-(?:type|transfer-encoding|disposition)|list-(?:id|unsubscribe)|x-mailer|user-agent|x-priority)$"
 )
 _FIELD_NAME = re.compile(rb"[!-9;-~]{1,80}$")
 _SIGNING_DOMAIN = re.compile(rb"[:; ]d=[^;]{0,100}")
@@ -33,43 +32,56 @@ _SIGNING_DOMAIN = re.compile(rb"[:; ]d=[^;]{0,100}")
 _INSIDE_HOP = re.compile(
     rb"[^:]++: *+(?:by |\(|from \S++ ++\(?(?:[^\s()\[]++ )?\[(?:IPv6:)?(?:::ffff:)?"
     rb"(?:127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1\]|f[cd]\w\w:)"
-    rb"|from \S++ (?:by |\(localhost)|.{0,300}? with (?:UTF8)?LMTP)"
+    rb"|from \S++ ++(?:by |\(localhost)|[^w]*+(?:w(?!ith (?:UTF8)?LMTP)[^w]*+)*+w)"
 )
 
 # Kinds of field, in the order in which they get their share of the budget.
 _TELLING, _RECEIVED, _SIGNATURE, _OTHER, _OPAQUE, _DROPPED = range(6)
 
 
-@functools.lru_cache(2048)
-def _classify(name: bytes) -> tuple[bytes, int]:
-    name = name.lower().rstrip()
+class _Kinds(dict[bytes, tuple[bytes, int]]):
+    """From a field name as it is spelt to that name in lower case and its kind."""
+
+    def __missing__(self, spelling: bytes) -> tuple[bytes, int]:
+        name = spelling[:90].lower().rstrip()
+        found = name, _kind_of(name)
+        if len(self) > 4096:
+            self.clear()
+        if len(spelling) < 90:
+            self[spelling] = found
+        return found
+
+
+_KINDS = _Kinds()
+
+
+def _kind_of(name: bytes) -> int:
     if not _FIELD_NAME.match(name) or _ADDED_LATER.match(name):
-        return name, _DROPPED
+        return _DROPPED
     if _TELLING_NAME.match(name):
-        return name, _TELLING
+        return _TELLING
     if _OPAQUE_NAME.match(name):
-        return name, _OPAQUE
-    return name, {b"received": _RECEIVED, b"dkim-signature": _SIGNATURE}.get(name, _OTHER)
+        return _OPAQUE
+    return {b"received": _RECEIVED, b"dkim-signature": _SIGNATURE}.get(name, _OTHER)
 
 
 def is_inside_hop(received: bytes) -> bool:
     """Whether a Received line is one that re-injection or local delivery would add."""
-    return _INSIDE_HOP.match(received) is not None
+    return _INSIDE_HOP.match(received, 0, 1000) is not None
 
 
 class Headers:
     """The fields of a message, sorted out in one pass."""
 
-    __slots__ = ("_kinds", "_lines", "_subject_at", "first")
+    __slots__ = ("_lines", "_subject_at", "first")
 
     def __init__(self, lines: list[bytes]) -> None:
         first: dict[bytes, bytes] = {}
         kept: list[bytes] = []
-        kinds: list[int] = []
         inside, subject_at = True, -1
         for line in lines:
             spelling, _, value = line.partition(b":")
-            name, kind = _classify(spelling[:90])
+            name, kind = _KINDS[spelling]
             if kind == _TELLING:
                 if name in first:
                     continue
@@ -78,37 +90,32 @@ class Headers:
                     subject_at = len(kept)
                     continue
             elif kind == _RECEIVED:
-                if inside and is_inside_hop(line):
+                if inside and _INSIDE_HOP.match(line, 0, 1000):
                     continue
                 inside = False
             elif kind == _DROPPED:
                 continue
-            elif kind == _OTHER:
-                first.setdefault(name, value.strip())
             elif kind == _SIGNATURE:
                 line = spelling + b": " + b"".join(_SIGNING_DOMAIN.findall(line, 0, 2000)[:1])[1:]
-            elif name in first:
-                continue
-            else:
+            elif kind == _OPAQUE:
+                if name in first:
+                    continue
                 first[name], line = b"", spelling + b":"
-            kept.append(line[:MAX_LINE_BYTES])
-            kinds.append(kind)
-        self.first = first  # the first value of each kept field, by its name in lower case
-        self._lines, self._kinds, self._subject_at = kept, kinds, subject_at
+            kept.append(line if len(line) <= MAX_LINE_BYTES else line[:MAX_LINE_BYTES])
+        self.first = first  # the first value of each telling field, by its name in lower case
+        self._lines, self._subject_at = kept, subject_at
 
     def block(self, subject: bytes) -> bytes:
         """The kept lines in their order. The Subject is the decoded one, which tagging does not change."""
-        lines, kinds, at = self._lines, self._kinds, self._subject_at
-        if subject and at >= 0:
-            lines = [*lines[:at], b"Subject: " + subject[:MAX_LINE_BYTES], *lines[at:]]
-            kinds = [*kinds[:at], _TELLING, *kinds[at:]]
+        lines = [*self._lines, b""]
+        if subject:
+            lines.insert(self._subject_at, b"Subject: " + subject[:MAX_LINE_BYTES])
         block = b"\n".join(lines)
-        if len(block) >= MAX_BYTES:
-            block = b"\n".join(_within_budget(lines, kinds))
-        return block + b"\n" if block else b""
+        return block if len(block) <= MAX_BYTES else b"\n".join(_within_budget(lines[:-1])) + b"\n"
 
 
-def _within_budget(lines: list[bytes], kinds: list[int]) -> list[bytes]:
+def _within_budget(lines: list[bytes]) -> list[bytes]:
+    kinds = [_KINDS[line.partition(b":")[0]][1] for line in lines]
     room, chosen = MAX_BYTES, []
     for index in sorted(range(len(lines)), key=kinds.__getitem__):
         size = len(lines[index]) + 1

@@ -2,27 +2,34 @@
 
 import re
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import compress, count, islice, repeat
 
-from spamd.mail import styles
-from spamd.mail.bounds import both_ends
-from spamd.mail.links import shows_other_target
+from spamd.mail.bounds import both_ends, first_and_last
+from spamd.mail.links import MAX_LINKS, shows_other_target
 from spamd.mail.text import BREAK, markup_text
+from spamd.mail.visibility import blank_hidden
 
 MAX_TAGS = 3000
-MAX_STYLED_BYTES = 48_000  # of distinct tags whose attributes are read
+# Of a long page, this much of its two ends is tried first. If that shows enough, it stands for the whole.
+TRIED_BYTES = (12_000, 40_000)
+ENOUGH_SHOWN = 500
 
 _UNSHOWN = re.compile(
-    rb"<(?:!--(?:-?>|[^>]*+(?:(?<!--)>[^>]*+)*+>?)"
-    rb"|(?i:(style|script|title|template)(?=[\s>/])([^<]*+(?:<(?!/\1)[^<]*+)*+)(?:<[^>]*+>?)?))"
+    rb"<(?:!--(?:-?>|[^>]*+(?:(?<!--)>++[^>]*+)*+>?)"
+    rb"|(?=[sStT][tTcCiIeE])(?i:(style|script|title|template)(?=[\s>/])"
+    rb"([^<]*+(?:(?:<+(?=<)|<(?!/\1))[^<]*+)*+)(?:<[^>]*+>?)?))"
 )
 _TAG = re.compile(rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])[^>]*+>?)")
 _TAG_WITH_QUOTES = re.compile(
-    rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])(?:[^>=]*+=\s*+(?:\"[^\"]{0,9999}+\"(?=[\s/>])|'[^']{0,9999}+'(?=[\s/>]))?+)*+[^>]*+>?)"
+    rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])"
+    rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
 )
+_OPEN_QUOTE = re.compile(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
 _TARGET = re.compile(
-    rb"=(?i:(?<=href=)|(?<=src=)|(?<=action=))\s*+[\"']?\s*+((?i:https?:|//|www\.|ftp:)[^\s\"'>]++)"
+    rb"=(?i:(?<=href=)|(?<=src=)|(?<=action=))\s*+[\"']?\s*+((?i:https?:|//|www\.|ftp:)[^\"]{1,300}+)"
 )
+_ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")
+_LINKING = frozenset((b"a", b"img", b"area", b"form", b"iframe", b"base"))
 _BLOCKS = b"p div br tr li ul ol dl dt dd table h1 h2 h3 h4 h5 h6 hr blockquote pre center form section body"
 _SEPARATORS = {
     slash + name: separator
@@ -30,11 +37,9 @@ _SEPARATORS = {
     for name in names.split()
     for slash in (b"", b"/")
 }
-_EMPTY = frozenset(b"br img hr meta link input area base col wbr embed source ! ? /".split())
-_CLOSED_BY_NEXT = frozenset(b"p li td th tr option dt dd a".split())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Page:
     text: bytes
     markup: bytes  # each distinct tag once
@@ -42,91 +47,69 @@ class Page:
     has_image: bool
 
 
-def read_html(source: bytes, limit: int, signs: set[str], share: int = 1) -> Page:
+def read_html(source: bytes, limit: int, signs: set[str], share: int = 1, whole: bool = False) -> Page:
     """`source` is UTF-8. With `share` pages to read, each gets that fraction of the budgets."""
-    names, tags, texts, sheet = tokens(source, MAX_TAGS // share, signs)
-    markup = b"".join(dict.fromkeys(tags))
-    if styles.may_hide(both_ends(markup + sheet, 2 * MAX_STYLED_BYTES).lower()):
-        rules = styles.read_rules(both_ends(sheet, 24_000 // share, seam=b"}").lower())
-        _note_hidden(_blank_hidden(names, tags, texts, rules, MAX_STYLED_BYTES // share), texts, signs)
-    if b"a" in names and _has_misleading_link(names, tags, texts):
-        signs.add("link-text-differs")
+    source, sheet = _without_unshown(source)
+    source = source.replace(b"\r", b"").replace(b"\0", b"")
+    for size in () if whole else TRIED_BYTES:
+        if len(source) > size * 3 // 2:
+            noticed: set[str] = set()
+            page = _read(both_ends(source, size, seam=b"<"), sheet, limit, noticed, share)
+            if len(page.text) >= ENOUGH_SHOWN and "much-hidden-text" not in noticed:
+                signs |= noticed
+                return page
+            if len(page.text) < ENOUGH_SHOWN // 5:
+                break
+    return _read(source, sheet, limit, signs, share)
+
+
+def _without_unshown(source: bytes) -> tuple[bytes, bytes]:
+    """A page without its comments, scripts and style sheets; and those style sheets."""
+    pieces = _UNSHOWN.split(source)
+    if len(pieces) == 1:
+        return source, b""
+    elements = islice(compress(count(1, 3), pieces[1::3]), 20)
+    sheets = [pieces[at + 1].partition(b">")[2] for at in elements if pieces[at].lower() == b"style"]
+    return b"".join(pieces[::3]), b"".join(sheets).replace(b"\r", b"")
+
+
+def _read(source: bytes, sheet: bytes, limit: int, signs: set[str], share: int) -> Page:
+    max_tags = MAX_TAGS // share
+    pieces = _split(_TAG, source, max_tags, signs)
+    markup = _distinct(pieces[1::3])
+    if _has_open_quote(markup):  # a ">" between quotes has ended a tag early
+        pieces = _split(_TAG_WITH_QUOTES, both_ends(source, 20 * max_tags, seam=b"<"), max_tags, signs)
+        markup = _distinct(pieces[1::3])
+    texts, tags, names = pieces[::3], pieces[1::3], b" ".join(pieces[2::3]).lower().split()
+
+    _note_hidden(blank_hidden(names, tags, texts, markup, sheet, share), texts, signs)
+    links = _links(names, tags, texts, signs)
     pieces = [b""] * (2 * len(texts) - 1)
     pieces[::2], pieces[1::2] = texts, map(_SEPARATORS.get, names, repeat(b""))
-    text = markup_text(b"".join(pieces), limit, signs)
-    return Page(text, markup, _TARGET.findall(markup), b"img" in names)
-
-
-def tokens(
-    source: bytes, max_tags: int, signs: set[str]
-) -> tuple[list[bytes], list[bytes], list[bytes], bytes]:
-    """Element names in lower case, their tags, the texts around them (one more), and the style sheets."""
-    pieces = _UNSHOWN.split(source.replace(b"\r", b""))
-    sheet = b""
-    if len(pieces) > 1:
-        kinds = zip(pieces[1:300:3], pieces[2:300:3], strict=False)
-        sheet = b"".join(b"<" + body for kind, body in kinds if kind and kind.lower() == b"style")
-    source = b"".join(pieces[::3])
-    pieces = _split(_TAG, source, max_tags, signs)
-    markup = b"".join(pieces[1::3])
-    if markup.count(b'"') != 2 * markup.count(b'="'):  # a ">" between quotes may have ended a tag early
-        pieces = _split(_TAG_WITH_QUOTES, both_ends(source, 40 * max_tags, seam=b"<"), max_tags, signs)
-    names = b" ".join(pieces[2::3]).lower().split()
-    return names, pieces[1::3], pieces[::3], sheet
+    return Page(
+        markup_text(b"".join(pieces), limit, signs), markup.replace(b"\0", b""), links, b"img" in names
+    )
 
 
 def _split(tag: re.Pattern[bytes], source: bytes, max_tags: int, signs: set[str]) -> list[bytes]:
+    """A text, and then for each tag: the tag, its name and the text after it."""
     head_tags, tail_tags = max_tags - max_tags // 4, max_tags // 4
     pieces = tag.split(source, head_tags)
     if len(pieces) > 3 * head_tags:
-        tail = tag.split(both_ends(pieces.pop(), 40 * max_tags, seam=b"<"))
+        tail = tag.split(both_ends(pieces.pop(), 16 * max_tags, seam=b"<"))
         if len(tail) > 3 * tail_tags + 1:
             signs.add("many-tags")
         pieces += tail[-3 * tail_tags - 1 :]
     return pieces
 
 
-def _blank_hidden(
-    names: list[bytes],
-    tags: list[bytes],
-    texts: list[bytes],
-    rules: dict[bytes, styles.Declarations],
-    budget: int,
-) -> int:
-    """Empties the texts that no reader sees, and returns how many bytes they had."""
-    looks: dict[bytes, styles.Look] = {}
-    open_names: list[bytes] = []
-    outer: list[tuple[styles.Look, bool]] = []
-    look, hidden, removed = styles.PAGE, False, 0
-    for index, name in enumerate(names):
-        if name in _EMPTY:
-            pass
-        elif name[0] == 47:  # "/"
-            name = name[1:]
-            if name in open_names[-30:]:
-                look, hidden = outer.pop()
-                while open_names.pop() != name:
-                    look, hidden = outer.pop()
-        else:
-            if name in _CLOSED_BY_NEXT and open_names and open_names[-1] == name:
-                look, hidden = outer[-1]
-            else:
-                open_names.append(name)
-                outer.append((look, hidden))
-            tag = tags[index]
-            own = looks.get(tag)
-            if own is None:
-                if budget < 0:  # without the styles that follow, what they show again would be lost
-                    look, hidden, own = styles.PAGE._replace(gone=look.gone), look.gone, styles.PLAIN
-                else:
-                    budget -= min(len(tag), 1500) + 30
-                    own = looks[tag] = styles.look_of(name, both_ends(tag, 1500).lower(), rules)
-            if own is not styles.PLAIN:
-                look, hidden = styles.inherit(look, own)
-        if hidden and (text := texts[index + 1]) and not text.isspace():
-            removed += len(text.replace(b"&nbsp;", b"").replace(b"&zwnj;", b"").strip())
-            texts[index + 1] = b""
-    return removed
+def _distinct(tags: list[bytes]) -> bytes:
+    return b"\0".join(dict.fromkeys(tags)) + b"\0"
+
+
+def _has_open_quote(markup: bytes) -> bool:
+    quotes = markup.translate(None, _ALL_BUT_QUOTES).replace(b'""', b"").replace(b"''", b"")
+    return bool(quotes.strip(b"\0")) and _OPEN_QUOTE.search(markup) is not None
 
 
 def _note_hidden(removed: int, texts: list[bytes], signs: set[str]) -> None:
@@ -137,16 +120,14 @@ def _note_hidden(removed: int, texts: list[bytes], signs: set[str]) -> None:
         signs.add("much-hidden-text")
 
 
-def _has_misleading_link(names: list[bytes], tags: list[bytes], texts: list[bytes]) -> bool:
-    at = -1
-    for _ in range(min(names.count(b"a"), 40)):
-        at = names.index(b"a", at + 1)
-        inside = names[at + 1 : at + 8]
-        shown = b"".join(texts[at + 1 : at + 2 + (inside.index(b"/a") if b"/a" in inside else 0)])
-        if (
-            b"." in shown
-            and (target := _TARGET.search(tags[at], 0, 2000))
-            and shows_other_target(shown, target[1])
-        ):
-            return True
-    return False
+def _links(names: list[bytes], tags: list[bytes], texts: list[bytes], signs: set[str]) -> list[bytes]:
+    links = []
+    for at in first_and_last(list(compress(count(), map(_LINKING.__contains__, names))), MAX_LINKS + 8):
+        if target := _TARGET.search(tags[at], 0, 2000):
+            links.append(target[1].split(None, 1)[0].rstrip(b"'>"))
+            if names[at] == b"a":
+                inside = names[at + 1 : at + 8]
+                shown = b"".join(texts[at + 1 : at + 2 + (inside.index(b"/a") if b"/a" in inside else 0)])
+                if b"." in shown and shows_other_target(shown, links[-1]):
+                    signs.add("link-text-differs")
+    return links

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from spamd.failures import BadInput, MissingInput
 
-# A body line that begins with "From " is not always escaped, so a separator must also have a time
-# of day and be followed by a header field.
-_SEPARATOR = re.compile(rb"From [^\n]{0,300}?\d:\d\d[^\n]{0,100}+\n(?=[!-9;-~]{1,200}+:|>From )")
+# A body line that begins with "From " is not always escaped. So a separator must also have a time and
+# a year, or be one word, and a header field must follow it.
+_SEPARATOR = re.compile(
+    rb"From (?:(?=[^\n]*\d:\d\d)(?=[^\n]* \d{4})[^\n]*+|\S*+ *+\r?)\n(?=[!-9;-~]{1,200}+:|>From )"
+)
 _FIRST_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(From (?![ \t]*+:)[^\n]*+\n)")
 _ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
 _PLACEHOLDER = b"\nSubject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
@@ -56,16 +58,16 @@ class Stored:
 def find_messages(paths: Iterable[str | os.PathLike[str]]) -> list[Stored]:
     """In the order given; those of a folder by name. "-" is standard input."""
     found: list[Stored] = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(each) for each in paths]:
         try:
             if path == "-":
-                found += _in_stream("-", sys.stdin.buffer.read())
+                found += in_stream("-", sys.stdin.buffer.read())
             elif os.path.isdir(path):
                 found += _in_folder(path)
             elif os.path.isfile(path):
                 found += in_file(path, named=True)
             else:
-                found += _in_stream(path, _read_file(path, 0, -1))
+                found += in_stream(path, _read_file(path, 0, -1))
         except OSError as error:
             raise unreadable(error, path) from error
     return found
@@ -130,7 +132,7 @@ def _in_folder(path: str) -> Iterator[Stored]:
             yield from _in_folder(entry.path)
 
 
-def _in_stream(name: str, data: bytes) -> list[Stored]:
+def in_stream(name: str, data: bytes) -> list[Stored]:
     if not _FIRST_SEPARATOR.match(data):
         return [Stored(name, content=data)] if data else []
     return [

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from spamd.mail.charsets import to_utf8
+from spamd.mail.charsets import label_in, to_utf8
 from spamd.mail.fields import find_body, unfolded_lines
 
 # Property ids and types, from [MS-OXPROPS] and [MS-OXCDATA].
@@ -23,7 +23,6 @@ MAX_DEPTH = 3
 MAX_ATTACHMENTS = 100
 
 _OF_THE_OLD_BODY = re.compile(rb"(?i)content-(?:type|transfer-encoding)\s*:|[^:]*+$")
-_META_CHARSET = re.compile(rb"(?i)charset=[\"']?([\w-]+)")
 
 
 @dataclass(slots=True)
@@ -35,8 +34,7 @@ class Item:
     content: bytes = b""  # of an attachment that may be a message
 
     def set_text(self, property_id: int, kind: int, value: bytes) -> None:
-        declared = _META_CHARSET.search(value, 0, 2000) if property_id == HTML else None
-        charset = b"utf-16le" if kind == UNICODE else declared[1].lower() if declared else b""
+        charset = b"utf-16le" if kind == UNICODE else label_in(value) if property_id == HTML else b""
         self.texts[property_id] = to_utf8(value, charset).replace(b"\0", b"")
 
     def line(self, *property_ids: int) -> bytes:

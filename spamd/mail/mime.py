@@ -1,6 +1,7 @@
 """A message to its MIME parts: one pass, no recursion, and a budget for each kind of work."""
 
 import binascii
+import functools
 import re
 
 import msgspec
@@ -53,22 +54,26 @@ class Part(msgspec.Struct, gc=False):
 
 def describe(fields: dict[bytes, bytes], default: bytes = b"text/plain") -> Part:
     """A part, as yet without its place, from the first values of its header fields."""
-    content_type = fields.get(b"content-type", b"")
-    named = _TYPE.match(content_type)
-    part = Part(named[1].lower() if named else default)
-    part.encoding = fields.get(b"content-transfer-encoding", b"")[:20].strip(b' ";').lower()
-    if b"=" in content_type:
-        given = parameters(content_type if b";" in content_type else content_type.replace(b" ", b";", 1))
-        part.charset = given.get(b"charset", b"")[:40].strip(b"' ").lower()
-        part.name = given.get(b"name", b"")
-        if part.type.startswith(b"multipart/"):
-            part.boundary = given.get(b"boundary", b"").rstrip()
+    content_type = both_ends(fields.get(b"content-type", b""), 2000, seam=b";")
+    kind, charset, name, boundary = _read_type(content_type)
+    encoding = fields.get(b"content-transfer-encoding", b"")[:20].strip(b' ";').lower()
+    part = Part(kind or default, charset, encoding, name, boundary)
     if disposition := fields.get(b"content-disposition"):
         part.is_attachment = disposition[:10].lower() == b"attachment"
         part.name = parameters(disposition).get(b"filename", part.name)
     if part.name:
         part.name = decode_header(both_ends(part.name, 400), part.charset)
     return part
+
+
+@functools.lru_cache(256)
+def _read_type(value: bytes) -> tuple[bytes, bytes, bytes, bytes]:
+    """The type, the charset, the name and the boundary."""
+    named = _TYPE.match(value)
+    kind = named[1].lower() if named else b""
+    given = parameters(value if b";" in value else value.replace(b" ", b";", 1))
+    boundary = given.get(b"boundary", b"").rstrip() if kind.startswith(b"multipart/") else b""
+    return kind, given.get(b"charset", b"")[:40].strip(b"' ").lower(), given.get(b"name", b""), boundary
 
 
 def split(
@@ -130,13 +135,13 @@ class _Splitter:
 
     def _read_part(self, start: int, container: Part | None) -> Part:
         end, body = find_body(self.raw, start)
+        self.header_budget -= end - start
         if (
             container
             and (early := self.raw.find(b"\n--" + container.boundary, start - 1, min(end, start + _STEP)))
             >= 0
         ):
             end = body = max(start, early)  # headers only, without the blank line
-        self.header_budget -= end - start
         in_digest = container is not None and container.type == b"multipart/digest"
         fields = first_values(unfolded_lines(self.raw, start, end, 60))
         part = describe(fields, b"message/rfc822" if in_digest else b"text/plain")
@@ -170,9 +175,12 @@ class _Splitter:
         """Behind too many parts or too much depth, finds the last texts without knowing the structure."""
         offset = max(position, len(self.raw) - SEARCHED_BYTES)
         tail = self.raw[offset:].lower()
-        last_body = max(tail.rfind(b"\n\n"), tail.rfind(b"\n\r\n")) if tail.count(b"\n--", -200) else -1
+        last_body = max(tail.rfind(b"\n\n"), tail.rfind(b"\n\r\n"))
         marks = (tail.rfind(b"text/html"), tail.rfind(b"text/plain"), last_body)
-        for at in sorted({tail.rfind(b"\n--", 0, mark) for mark in marks if mark > 0} - {-1}):
+        starts = sorted({tail.rfind(b"\n--", 0, mark) for mark in marks if mark > 0} - {-1})
+        if not starts and last_body >= 0:
+            self.parts.append(Part(b"text/plain", start=offset + last_body, end=len(self.raw)))
+        for at in starts:
             part = self._read_part(offset + (tail.find(b"\n", at + 1) + 1 or len(tail)), None)
             own_line = self.raw[offset + at : offset + min(at + 12, part.start - offset)].split()[0]
             end = self.raw.find(b"\n" + own_line, part.start - 1, part.start + SEARCHED_BYTES)

@@ -11,7 +11,10 @@ from spamd.mail.likeness import squeeze
 
 ENOUGH_TEXT = 32  # bytes of letters and digits
 
-ADDRESS = re.compile(r"(?<![\w.+=%-])[\w.+=%-]{1,99}+@[a-zA-Z0-9-]++(?:\.[a-zA-Z0-9-]++)++")
+# Yahoo runs the next label into an address, as in "sales@example.netTo:".
+ADDRESS = re.compile(
+    r"(?<![\w.+=%-])[\w.+=%-]{1,99}+@(?:[\w-]++\.)+(?:[A-Za-z][a-z0-9-]++|[A-Z]++)", re.ASCII
+)
 
 _FIELD = re.compile(r"[>*\s]*+[^\W\d][^:：/@<\d]{0,30}+[:：](?!//)[*\s]*+(.*)")
 _TIME = re.compile(r"\d[:：.h]\d\d(?!\d)|(?<!\d)(?:19|20)\d\d(?!\d)")
@@ -43,23 +46,19 @@ class Quote:
         return max((value for value in values if own.endswith(squeeze(value) or b" ")), key=len, default="")
 
 
-def find_quote(text: str, reporter: tuple[str, str]) -> Quote | None:
+def find_quote(text: str, subject: str, reporter: tuple[str, str]) -> Quote | None:
     """Without the comment above it and the signature below. `reporter` is a name and an address."""
     lines = text.split("\n", _MAX_LINES)[:_MAX_LINES]
     for start in range(min(len(lines), _MAX_LINES_ABOVE)):
-        if end := _heading_end(lines, start):
+        if end := _fields_end(lines, start, subject) or _introduction_end(lines, start):
             return Quote("\n".join(lines[start:end]), _quoted(lines[end:], reporter))
     first = next((at for at, line in enumerate(lines) if line.startswith(">")), None)
     return None if first is None else Quote("", _quoted(lines[first:], reporter))
 
 
-def _heading_end(lines: list[str], start: int) -> int:
+def _introduction_end(lines: list[str], start: int) -> int:
+    """Past a line such as "On DATE, SENDER wrote:" at `start`; 0 if there is none."""
     line = lines[start][:1000].rstrip()
-    end = _fields_end(lines, start)
-    block = "\n".join(each[:300] for each in lines[start:end])
-    fields = sum(_FIELD.match(each) is not None for each in lines[start:end])
-    if fields >= 3 and _CLOCK.search(block) and _TIME.search(block) and ("@" in block or fields > 3):
-        return end
     if not _CLOCK.search(line):
         return 0
     if line.endswith((":", "：")) and len(line) < 250 and len(_TIME.findall(line)) + line.count("@") > 1:
@@ -71,16 +70,23 @@ def _heading_end(lines: list[str], start: int) -> int:
     return start + 2 if is_wrapped else 0
 
 
-def _fields_end(lines: list[str], start: int) -> int:
-    """A wrapped value may stand between two fields."""
-    end = start
-    for at in range(start, min(len(lines), start + 40)):
-        line = lines[at].strip("> \t")
-        if _FIELD.match(line[:200]):
-            end = at + 1
-        elif not line or at == start or (at > end and "@" not in line):
+def _fields_end(lines: list[str], start: int, subject: str) -> int:
+    """Past a block of quoted fields at `start`; 0 if there is none. A signature has fields, but no time."""
+    end, fields = start, 0
+    for at in range(start, min(len(lines), start + 25)):
+        line = lines[at][:300].strip("> \t")
+        if (field := _FIELD.match(line)) and (field[1] or fields):
+            end, fields = at + 1, fields + 1
+        elif not line or at == start or (at > end and "@" not in line):  # a wrapped value may come between
             break
-    return end
+    if fields < 2:
+        return 0
+    block = "\n".join(line[:300] for line in lines[start:end])
+    if fields >= 3 and _CLOCK.search(block) and ("@" in block or fields > 3):
+        return end
+    is_marked = start > 0 and lines[start - 1].lstrip("> ").startswith(("---", "___"))
+    names_sender = "@" in lines[start] and is_marked and "://" not in block
+    return end if names_sender or ("@" in block and Quote(block, "").subject(subject)) else 0
 
 
 def _quoted(lines: list[str], reporter: tuple[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 from spamd.mail.domains import address_domain, link_host
@@ -10,8 +11,10 @@ from spamd.mail.forwards import Forward
 from spamd.mail.likeness import WINDOW, message_id_anchor, squeeze
 from spamd.mail.quotes import ADDRESS, ENOUGH_TEXT, Quote
 
-# What clients put in the place of links and pictures when they turn HTML into plain text.
-_INSERTED = re.compile(r"<(?:https?|mailto|tel):[^<>]{0,2000}+>|\[(?:image:|cid:|https?:)[^\[\]]{0,500}+\]")
+# What clients put in the place of links and pictures when they turn HTML into plain text, and the tags
+# of a page that was sent as plain text.
+_INSERTED = re.compile(r"<[^<>]{0,2000}+>|\[(?:image:|cid:|https?:)[^\[\]]{0,500}+\]")
+_WRITTEN_HOST = re.compile(r"(?:\w*+:?//)?([^/?#&]*+)")
 _MINUTE = re.compile(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
 _MAX_SQUEEZED_BYTES = 24_000
 _OPENING_PIECES = 20
@@ -71,8 +74,10 @@ class Evidence:
         return [crc32(self._subject[start:]) for start in range(len(self._subject))]
 
     def sender_anchors(self) -> list[int]:
-        addresses = ADDRESS.findall(self._heading or self._text[:4000])[:20]
-        return [crc32(address.encode()) for address in addresses]
+        addresses = ADDRESS.findall(
+            self._quote.heading if self._quote and self._heading else self._text[:4000]
+        )
+        return [crc32(address.lower().encode()) for address in addresses[:20]]
 
     def id_anchors(self) -> list[int]:
         return list(map(message_id_anchor, self._forward.parent_ids))
@@ -85,29 +90,44 @@ class Evidence:
         sender_points = self._sender_points(known)
         share = self._windows.share_of(text)
         opening = self._windows.share_of(text[: _OPENING_PIECES * WINDOW])
-        if not self._is_confirmed(known, len(text), share, opening, (by_id, by_subject, sender_points > 0)):
+        clues = by_id, by_subject, sender_points > 0
+        if not self._is_confirmed(known, len(text), share, opening, clues):
             return None
+        missing_links = self._missing_links(known)
+        if missing_links == 1 and self._has_links():
+            return None  # one is a clone of the other, and leads elsewhere
         places = [at for piece in pieces_of(text)[:6] if (at := self._windows.places.get(piece)) is not None]
         points = 12 * (share if text else 0.7) + min(len(text) * share / 1000, 1.5)
-        points += 3 * by_id + 1.5 * by_subject + sender_points + self._detail_points(known, subject)
+        points += (
+            3 * by_id
+            + 1.5 * by_subject
+            + sender_points
+            + self._detail_points(known, subject)
+            - 2 * missing_links
+        )
         return Fit(points, sorted(places)[len(places) // 2] if places else len(self._own), sender_points > 0)
 
     def _is_confirmed(
         self, known: Excerpt, size: int, share: float, opening: float, clues: tuple[bool, bool, bool]
     ) -> bool:
         by_id, by_subject, by_sender = clues
+        site = address_domain(self._forward.sender[1])
+        quoted = self._quote.sender if self._quote else ""
+        if quoted not in ("", known.sender) and address_domain(quoted) != site and not (by_id or by_subject):
+            return False  # a stranger's message is forwarded, and this one is at most embedded in it
         if size < ENOUGH_TEXT:
             return share > 0.6 and sum(clues) >= 2
-        if sum(clues) >= 2 and (by_id or by_sender):
+        if sum(clues) >= 2:
             return share >= 0.6 or (opening >= 0.8 and size > 200)
         if by_id or by_sender:
             return share >= 0.8 and opening >= 0.6
         # The same text from another sender is a clone, and a colleague's mail shares the disclaimer.
-        if self._quote and self._quote.sender:
+        if quoted or opening < 0.8:
             return False
-        is_foreign = address_domain(known.sender) != address_domain(self._forward.sender[1])
-        return opening >= 0.8 and (
-            share >= 0.8 if by_subject else share >= 0.95 and size >= 100 and is_foreign
+        return (
+            share >= 0.8
+            if by_subject
+            else share >= 0.95 and size >= 100 and address_domain(known.sender) != site
         )
 
     def _sender_points(self, known: Excerpt) -> float:
@@ -126,11 +146,22 @@ class Evidence:
     def _line_with(self, name: str) -> str:
         return next((line for line in self._heading.split("\n") if name in line), "")
 
+    def _missing_links(self, known: Excerpt) -> float:
+        """The share of its hosts that the forward does not name. Link rewriters keep them readable."""
+        hosts = {host[1].lower() for link in known.links if (host := _WRITTEN_HOST.match(link))}
+        return sum(host not in self._linked for host in hosts) / len(hosts) if hosts else 0
+
+    @cached_property
+    def _linked(self) -> str:
+        """Where hosts are looked for. Rewrapping may have broken one over two lines."""
+        return "".join(self._text.replace(">", "").split()) + self._forward.links.decode("utf-8", "ignore")
+
+    def _has_links(self) -> bool:
+        return b'href="http' in self._forward.links or bool(self._quote and "://" in self._quote.text)
+
     def _detail_points(self, known: Excerpt, subject: bytes) -> float:
-        """These tell the messages of one campaign, and a clone from the real thing."""
-        hosts = {link_host(link) for link in known.links}
-        missing = sum(host not in self._text and host.encode() not in self._forward.links for host in hosts)
-        points = -2 * missing / len(hosts) if hosts else 0.0
+        """These tell the messages of one campaign apart."""
+        points = 0.0
         if time := _MINUTE.search(b"\n" + known.headers):
             points += 0.5 * (time[1].decode() in self._heading) + 0.25 * (
                 b"".join(time.groups(b"")).decode() in self._heading

@@ -2,15 +2,19 @@
 
 import functools
 import re
+from operator import itemgetter
 from typing import NamedTuple
+
+from spamd.mail.bounds import both_ends
 
 Colour = tuple[int, int, int]
 Declarations = dict[bytes, bytes]
 
+WHITE: Colour = (255, 255, 255)
 UNKNOWN: Colour = (-999, -999, -999)  # such as a picture: nothing is too close to it
 _CLEAR: Colour = (999, 999, 999)
 _NAMED: dict[bytes, Colour] = {
-    b"white": (255, 255, 255),
+    b"white": WHITE,
     b"snow": (255, 250, 250),
     b"ivory": (255, 255, 240),
     b"ghostwhite": (248, 248, 255),
@@ -18,29 +22,23 @@ _NAMED: dict[bytes, Colour] = {
     b"black": (0, 0, 0),
     b"transparent": _CLEAR,
 }
-_MAX_RULES = 300
+MAX_TAG_BYTES = 1500
 
-# Each of these finds, in lower-case markup, all that the slower reading below could call hidden.
-_SUSPECT_STYLE = re.compile(
-    rb":(?:(?<=display:)\s*+none|(?<=ity:)\s*+(?:hidden|collapse|0?\.0|0(?!\.))|(?<=overflow:)\s*+hidden"
-    rb"|(?:(?<=font-size:)|(?<=font:))\s*+[012.](?!\d*+\.?\d*+r?em\b(?<![0.]..)(?<!\.[01]..))"
-    rb"|(?<=[^-]color:)\s*+(?:#[ef]|white|snow|ivory|ghost|transp|rgb)|\s*+-\d{3}|(?<=\s:))"
-)
-_SUSPECT_ATTRIBUTE = re.compile(rb" (?:hidden|color ?= ?[\"']?(?:#?f|white))")
 _DECLARATION = re.compile(
-    rb"(?<![\w-])(display|visibility|opacity|font(?:-size)?|color|background(?:-color|-image)?"
+    rb";\s*+(display|visibility|opacity|font(?:-size)?|color|background(?:-color|-image)?"
     rb"|(?:max-)?(?:height|width)|overflow|text-indent|left|top)\s*+:\s*+([^;\"!}]{0,80})"
 )
 _ATTRIBUTE = re.compile(
-    rb"\s(style|class|id|color|text|bgcolor|background|size|hidden)(?![\w-])"
-    rb"(?:\s*+=\s*+(\"[^\"]*+|'[^']*+|[^\s>]*+))?|=\s*+\"[^\"]*+"
+    rb"\s++(?:(style|class|id|color|bgcolor|background|size|hidden)(?![\w-])|[^\s=]*+)"
+    rb"(?:\s*+=\s*+(?:\"([^\"]*+)|'([^']*+)|([^\s>]*+)))?"
 )
-_AT_RULE = re.compile(
-    rb"@[^{};]*+(?:;|\{(?:[^{}]++|\{[^{}]*+\}?)*+\}?)?|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|<[^>]*+>?"
-)
-_SIMPLE_SELECTOR = re.compile(rb"\s*+(?:[a-z]*+([.#][\w-]++)|([a-z]++))\s*+$")
+_CONDITIONAL = re.compile(rb"@[^{};]*+(?:;|\{(?:[^{}]*+\{[^}]*+\}?)*+[^}]*+\}?)?")
+_COMMENT = re.compile(rb"/\*[^*]*+(?:\*++(?!/)[^*]*+)*+(?:\*++/)?")
+_RULE = re.compile(rb"\}\s*+(?:[a-z]*+(?=[.#]))?+([.#]?[\w-]++)\s*+(,[^{}]{0,200}+)?\{([^}]*+)")
 _LENGTH = re.compile(rb"(-?\d{0,6}\.?\d{1,6})\s*+([a-z%]*+)")
 _PIXELS_PER = {b"em": 16.0, b"rem": 16.0, b"%": 0.16, b"pt": 1.33, b"in": 96.0, b"cm": 38.0, b"mm": 3.8}
+_OUT_OF_SIGHT = {b"opacity": 0.1, b"text-indent": -500.0, b"left": -500.0, b"top": -500.0}
+_FLAT = _OUT_OF_SIGHT | dict.fromkeys((b"height", b"max-height", b"width", b"max-width"), 1.5)
 _HEX = re.compile(rb"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
 _RGB = re.compile(rb"rgba?\(\s*+(\d{1,3})[\s,]++(\d{1,3})[\s,]++(\d{1,3})[\s,/]*+(0(?:\.0*+)?\s*+\))?")
 
@@ -56,71 +54,93 @@ class Look(NamedTuple):
 
 
 PLAIN = Look()
-PAGE = Look(False, False, False, (0, 0, 0), (255, 255, 255))
-
-
-def may_hide(markup: bytes) -> bool:
-    """A quick test on tags and style sheets in lower case; False for most mail."""
-    return bool(_SUSPECT_STYLE.search(markup) or _SUSPECT_ATTRIBUTE.search(markup))
+SHOWN = Look(False, False, False, UNKNOWN, UNKNOWN)
 
 
 @functools.lru_cache(1024)
-def inherit(outer: Look, own: Look) -> tuple[Look, bool]:
-    """The look of an element inside another, and whether its text is hidden."""
-    look = Look(
-        outer.gone or own.gone, *(a if b is None else b for a, b in zip(outer[1:], own[1:], strict=True))
-    )  # type: ignore[arg-type]
-    colour, background = look.colour or UNKNOWN, look.background or UNKNOWN
-    blends_in = colour != UNKNOWN and sum(abs(a - b) for a, b in zip(colour, background, strict=True)) < 40
-    return look, bool(look.gone or look.invisible or look.tiny or blends_in or colour == _CLEAR)
+def inherit(outer: Look, own: Look) -> Look:
+    return Look(
+        outer.gone or own.gone,
+        outer.invisible if own.invisible is None else own.invisible,
+        outer.tiny if own.tiny is None else own.tiny,
+        own.colour or outer.colour,
+        own.background or outer.background,
+    )
 
 
-def read_rules(sheet: bytes) -> dict[bytes, Declarations]:
-    """By ".class", "#id" or element name. Rules under @media and the like hold only sometimes."""
-    rules: dict[bytes, Declarations] = {}
-    for rule in _AT_RULE.sub(b"", sheet).split(b"}", _MAX_RULES)[:_MAX_RULES]:
-        selectors, _, body = rule.partition(b"{")
-        if declarations := dict(_DECLARATION.findall(body, 0, 600)):
-            for selector in selectors.split(b",", 4)[:4]:
-                if simple := _SIMPLE_SELECTOR.match(selector):
-                    rules.setdefault(simple[1] or simple[2], {}).update(declarations)
+def blends_in(colour: Colour, background: Colour) -> bool:
+    distance = (
+        abs(colour[0] - background[0]) + abs(colour[1] - background[1]) + abs(colour[2] - background[2])
+    )
+    return colour == _CLEAR or (distance < 40 and colour != UNKNOWN)
+
+
+@functools.lru_cache(1024)
+def may_blend_in(value: bytes, backgrounds: tuple[bytes, ...]) -> bool:
+    colour = _colour(value) or UNKNOWN
+    return any(blends_in(colour, _colour(background) or UNKNOWN) for background in backgrounds)
+
+
+def unconditional_rules(sheet: bytes, limit: int) -> bytes:
+    """In lower case, and without those under @media and the like, which hold only sometimes."""
+    sheet = both_ends(sheet, limit, seam=b"}").replace(b"<!--", b"").lower()
+    return _CONDITIONAL.sub(b"", _COMMENT.sub(b"", sheet))
+
+
+def read_rules(sheet: bytes) -> dict[bytes, bytes]:
+    """Declarations by ".class", "#id" or element name. Other selectors are passed over."""
+    found = _RULE.findall(b"}" + sheet)
+    rules = {selector: body for selector, _, body in found}
+    if len(rules) < len(found) or any(map(itemgetter(1), found)):
+        rules = {}
+        for first, others, body in found:
+            for selector in filter(None, map(bytes.strip, (first + others).split(b",")[:6])):
+                rules[selector] = (rules.get(selector, b"") + b";" + body)[-MAX_TAG_BYTES:]
     return rules
 
 
-def look_of(name: bytes, tag: bytes, rules: dict[bytes, Declarations]) -> Look:
-    """For an opening tag in lower case."""
-    attributes = {key: value.lstrip(b"\"'") for key, value in reversed(_ATTRIBUTE.findall(tag)[:20])}
-    style = _from_attributes(name, attributes)
-    if rules:
-        classes = (b"." + word for word in attributes.get(b"class", b"").split()[:6])
-        for selector in (name, *classes, b"#" + attributes.get(b"id", b"")):
-            style.update(rules.get(selector, ()))
-    if b"style" in attributes:
-        style.update(_DECLARATION.findall(attributes[b"style"]))
-    return _look(tuple(style.items())) if style else PLAIN
+def look_of(name: bytes, tag: bytes, rules: dict[bytes, bytes]) -> Look:
+    """For an opening tag."""
+    before, _, after = both_ends(tag, MAX_TAG_BYTES).partition(b' href="')
+    # Without its target, a link is like many others, in this message and in later ones.
+    selectors, old_style, inline = _read_tag(name, before + after.partition(b'"')[2])
+    from_rules = [rules[selector] for selector in selectors if selector in rules]
+    return _look(b";".join((old_style, *from_rules, inline))[-MAX_TAG_BYTES:])
 
 
-def _from_attributes(name: bytes, attributes: dict[bytes, bytes]) -> Declarations:
-    style = {}
+@functools.lru_cache(2048)
+def _read_tag(name: bytes, tag: bytes) -> tuple[tuple[bytes, ...], bytes, bytes]:
+    """The selectors that it answers to, and the declarations that rank below and above their rules."""
+    found = _ATTRIBUTE.findall(tag.lower())
+    attributes = {key: double or single or bare for key, double, single, bare in reversed(found) if key}
+    classes = [b"." + word for word in attributes.get(b"class", b"").split()[:6]]
+    selectors = (name, *classes, b"#" + attributes.get(b"id", b""))
+    return selectors, b";".join(_from_attributes(name, attributes)), attributes.get(b"style", b"")
+
+
+def _from_attributes(name: bytes, attributes: dict[bytes, bytes]) -> list[bytes]:
+    """The declarations that old-style attributes stand for."""
+    style = []
     if name == b"a":
-        style[b"color"] = b"blue"
-    elif name in (b"font", b"body"):
-        if colour := attributes.get(b"color" if name == b"font" else b"text"):
-            style[b"color"] = colour
-        if b"size" in attributes:
-            style[b"font-size"] = b"medium"
-    if colour := attributes.get(b"bgcolor"):
-        style[b"background-color"] = colour
+        style.append(b"color:blue")
+    elif name == b"font":
+        style.append(
+            b"color:" + attributes.get(b"color", b"") + (b";font:medium" if b"size" in attributes else b"")
+        )
+    if b"bgcolor" in attributes:
+        style.append(b"background:" + attributes[b"bgcolor"])
     if attributes.get(b"background"):
-        style[b"background-image"] = b"url("
+        style.append(b"background-image:url(")
     if b"hidden" in attributes:
-        style[b"display"] = b"none"
+        style.append(b"display:none")
     return style
 
 
-@functools.lru_cache(1024)
-def _look(declarations: tuple[tuple[bytes, bytes], ...]) -> Look:
-    style = {name: value.strip(b" \t\n'>") for name, value in declarations}
+@functools.lru_cache(2048)
+def _look(declarations: bytes) -> Look:
+    style = {name: value.rstrip() for name, value in _DECLARATION.findall(b";" + declarations)}
+    if not style:
+        return PLAIN
     size = style.get(b"font-size") or style.get(b"font")
     return Look(
         gone=_is_gone(style),
@@ -136,19 +156,10 @@ def _is_relative(size: bytes) -> bool:
 
 
 def _is_gone(style: Declarations) -> bool:
-    def below(limit: float, *names: bytes) -> bool:
-        return any(_pixels(style[name], limit) < limit for name in names if name in style)
-
-    return (
-        style.get(b"display") == b"none"
-        or below(0.1, b"opacity")
-        or below(-500, b"text-indent", b"left", b"top")
-        or (
-            style.get(b"overflow") == b"hidden"
-            and below(1.5, b"height", b"max-height", b"width", b"max-width")
-            and not any(value.endswith(b"%") for value in style.values())
-        )
-    )
+    if style.get(b"display") == b"none":
+        return True
+    limits = _FLAT if style.get(b"overflow") == b"hidden" else _OUT_OF_SIGHT
+    return any(_pixels(style[name], limits[name]) < limits[name] for name in style.keys() & limits)
 
 
 def _pixels(value: bytes, otherwise: float) -> float:
@@ -164,6 +175,7 @@ def _background(style: Declarations) -> Colour | None:
     return None if colour == _CLEAR else colour
 
 
+@functools.lru_cache(1024)
 def _colour(value: bytes) -> Colour | None:
     if value in (b"", b"none", b"inherit"):
         return None

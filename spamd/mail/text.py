@@ -19,9 +19,15 @@ _MAX_UNICODE_BYTES = 1 << 16
 def plain_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     """Lines and indentation stay, unless there are so many blanks that they would crowd out words."""
     data = data.translate(None, _CONTROLS).strip()
-    if not data.isascii():
-        data = _undisguise(_without_padding(data, _MAX_UNICODE_BYTES), limit, signs)
-    return _shorten(data, limit)
+    if data.isascii():
+        return _without_padding(data, limit)
+    if not disguises.is_plain(data):
+        text = _without_padding(data, _MAX_UNICODE_BYTES).decode("utf-8", "ignore")
+        text = _without_padding(disguises.drop_unseen(text, signs).encode().strip(), 2 * limit).decode(
+            "utf-8", "ignore"
+        )
+        data = disguises.fold_lookalikes(text, signs).encode()
+    return _without_padding(data, limit).decode("utf-8", "ignore").encode()
 
 
 def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
@@ -29,7 +35,7 @@ def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     data = b" ".join(data.replace(b"&nbsp;", b" ").split())
     data = _BLANKS.sub(b"\n", data).replace(b" \n", b"\n")
     if b"&" in data:
-        data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), 4 * limit, seam=b" ")
+        data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), min(4 * limit, 24_000), seam=b" ")
         data = unescape(data.decode("utf-8", "ignore")).encode()
     return plain_text(data, limit, signs)
 
@@ -53,19 +59,6 @@ def _shorten_number(match: re.Match[str]) -> str:
     return prefix + (match[0][len(prefix) :].lstrip("0")[:8] or "0")
 
 
-def _undisguise(data: bytes, limit: int, signs: set[str]) -> bytes:
-    text = data.decode("utf-8", "ignore")
-    if disguises.is_plain(text):
-        return text.encode()
-    shown = _shorten(disguises.drop_unseen(text, signs).encode().strip(), 2 * limit)
-    return disguises.fold_lookalikes(shown.decode(), signs).encode()
-
-
-def _shorten(data: bytes, limit: int) -> bytes:
-    data = _without_padding(data, limit)
-    return data if data.isascii() else data.decode("utf-8", "ignore").encode()
-
-
 def _without_padding(data: bytes, limit: int) -> bytes:
     if len(data) > limit:
         ends = both_ends(data, limit, seam=b" ")
@@ -77,4 +70,4 @@ def _without_padding(data: bytes, limit: int) -> bytes:
 
 
 def _is_mostly_blank(data: bytes) -> bool:
-    return len(data) > 500 and len(data.translate(None, b" \t\n")) * 5 < len(data) * 3
+    return len(data) > 500 and len(data[::5].translate(None, b" \t\n")) * 25 < len(data) * 3

@@ -14,7 +14,7 @@ from tnefparse.util import uint16, uint32
 
 from spamd.mail import mapi
 
-_MAX_STEPS = 8000
+_MAX_STEPS = 6000
 _MAX_BYTES = 2 << 20  # of texts and attached files
 _VARIABLE = (mapi.OBJECT, mapi.STRING, mapi.UNICODE, mapi.BINARY)
 _AS_PROPERTY = {

@@ -125,7 +125,9 @@ class _Unwrapping:
 def _quote_in(forward: Forward) -> Quote | None:
     """Plain text shows best where a quotation ends, so it is tried first."""
     reporter = forward.sender[0].decode("utf-8", "ignore"), forward.sender[1]
-    quotes = [quote for text in reversed(forward.texts) if (quote := find_quote(text, reporter))]
+    quotes = [
+        quote for text in reversed(forward.texts) if (quote := find_quote(text, forward.subject, reporter))
+    ]
     return max(quotes, key=lambda quote: (_is_headed(quote), len(quote.text) >= ENOUGH_TEXT), default=None)
 
 

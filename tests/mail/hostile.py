@@ -107,6 +107,8 @@ WASTEFUL = {
     "hops": lambda size: fill(b"Received: " + b"from [a " * 60 + b"\n", size),
     "part fields": parts(b"--b\nContent-Type: a/b" + b";name*1*=a" * 20 + b"\n\n"),
     "endless part fields": lambda size: MIXED + b"--b\n" + fill(b"a: text/html\n--c\n", size),
+    "parts without a blank line": parts(b"--b\na: b\n"),
+    "parts without fields": parts(b"--b\n" + b"a\n" * 50),
     "dashes": parts(b"\n-"),
     "open brackets": page(b"", b"<"),
     "unclosed tags": page(b"", b"<a "),

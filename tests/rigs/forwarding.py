@@ -140,7 +140,8 @@ def _html_forward(client, heading, page):
     if client == "apple":
         quote = f'<blockquote type="cite">{quote}</blockquote>'
     signature = SIGNATURE.replace("\n", "<br>")
-    return f'<html><body><p>{COMMENT}</p>{quote}<div class="signature">{signature}</div><p>{DISCLAIMER}</p></body></html>'
+    closing = f'<div class="signature">{signature}</div><p>{DISCLAIMER}</p>'
+    return f"<html><body><p>{COMMENT}</p>{quote}{closing}</body></html>"
 
 
 def _field(message, name):
