@@ -1,15 +1,31 @@
-"""Learning."""
+"""Learning. The result depends only on the lessons, their order and their times."""
 
+import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from spamd.features.vector import Features
-from spamd.lesson import Source
-from spamd.model.model import Model
+from spamd.lesson import DAY, Source
+from spamd.model.calibration import REFIT_EVERY, Calibration, Outcome
+from spamd.model.logistic import errors_of
+from spamd.model.memory import Entry, Memory
+from spamd.model.model import Model, Reading
+from spamd.model.readiness import FROM_ADMIN
+from spamd.model.scale import OPERATING_POINT
+from spamd.model.voices import Voices
 
-VERSION = "0"
+VERSION = "1"  # raise it with any change to what a lesson does, so that models are rebuilt
+
+MARGIN = 1.0
+REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
+HAM_OPENING_GATE = 1.0  # from these log-odds, good mail's opening is what needs learning
+TASTE_MARGIN = 3.0
+HALF_LIFE_LESSONS = 50_000  # keeps the table from filling up on a busy site
+_FADE_STEP = 1 / 32  # of a half-life
+_MAX_DISCOUNTED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,24 +38,153 @@ class Example:
     user: str | None
 
 
+class _Progress(msgspec.Struct):
+    """What learning needs and scoring does not."""
+
+    memory: Memory
+    outcomes: list[tuple[list[Outcome], list[Outcome]]]
+    voices: Voices
+    discounted: dict[int, float] = {}  # by position, the reports that naive Bayes counted in part
+    lessons: int = 0
+    steps: int = 0
+    faded_at: float | None = None
+    lessons_when_faded: int = 0
+
+
 class Learner:
     def __init__(self, model: Model, recall: Callable[[int], Features | None]) -> None:
-        self.model, self.recall = model, recall
+        """`recall` gives the features of the lesson at an earlier position, or None if it is gone."""
+        self._model, self._recall = model, recall
+        memory = Memory([[] for _ in model.labels], [[] for _ in model.labels])
+        self._resume(_Progress(memory, [([], []) for _ in model.labels[1:]], Voices()))
+
+    def dump(self) -> dict[str, bytes]:
+        return self._model.state.dump() | {"progress": msgspec.msgpack.encode(self._progress)}
+
+    def load(self, parts: Mapping[str, bytes]) -> None:
+        self._model.load(parts)
+        self._resume(msgspec.msgpack.decode(parts["progress"], type=_Progress))
+
+    def _resume(self, progress: _Progress) -> None:
+        self._progress = progress
+        self._calibration = Calibration(self._model.state, progress.outcomes)
 
     def learn(self, example: Example, replaces: Example | None = None) -> bool:
         """Whether the model had this lesson right beforehand."""
-        model, label = self.model, self.model.labels.index(example.label)
-        logits = np.array(model.score(example.features).logistic)
-        error = -np.exp(logits - np.logaddexp.reduce(logits))
-        error[label] += 1
-        slots = example.features.keys >> 12
-        model.table[slots, label] += 1
-        model.table[slots, len(model.labels) :] += 4 * np.outer(example.features.values, error)
-        model.lessons[label] += 1
-        return int(logits.argmax()) == label
+        model, progress, label = self._model, self._progress, self._model.labels.index(example.label)
+        progress.lessons += 1
+        self._fade(example.time)
+        reading = model.read(example.features)
+        support = _support(model.blended(reading, model.blend.mixes()), label)
+        voice = self._voice(example, support)
+        if replaces:
+            self._take_back(replaces, entirely=voice > 0.5 or replaces.user == example.user)
+            reading = model.read(example.features)
+        self._tally(example, 1)
+        if voice < 1:
+            progress.discounted[example.position] = voice
+            if len(progress.discounted) > _MAX_DISCOUNTED:
+                del progress.discounted[next(iter(progress.discounted))]
+        if voice:
+            weight = voice * (REPORT_WEIGHT if example.source is Source.REPORT else 1)
+            self._share(reading, label, Entry(example.position, weight, voice))
+        if example.source is Source.REPORT and example.user and not progress.voices.is_single:
+            self._suit(example.features, label, example.user)
+        return support > 0
 
-    def dump(self) -> dict[str, bytes]:
-        return {"table": self.model.numbers.tobytes()}
+    def _voice(self, example: Example, support: float) -> float:
+        voices = self._progress.voices
+        voices.hear(None if example.source in FROM_ADMIN else example.user)
+        if (
+            example.source is not Source.REPORT
+            or not example.user
+            or voices.is_single
+            or not self._model.ready
+        ):
+            return 1.0
+        return voices.weigh(example.user, support)
 
-    def load(self, parts: Mapping[str, bytes]) -> None:
-        self.model.load(parts)
+    def _tally(self, example: Example, change: int) -> None:
+        state, label = self._model.state, self._model.labels.index(example.label)
+        for tally, applies in (
+            (state.taught, True),
+            (state.stated, not example.source.is_inferred),
+            (state.given, example.source in FROM_ADMIN),
+        ):
+            tally[label] = max(0, tally[label] + change * applies)
+
+    def _take_back(self, example: Example, entirely: bool) -> None:
+        """Its counts go, and it is not rehearsed again. The lesson that replaces it undoes its steps."""
+        self._tally(example, -1)
+        if entirely:
+            label = self._model.labels.index(example.label)
+            counted = self._progress.discounted.pop(example.position, 1.0)
+            entry = self._progress.memory.drop(label, example.position)
+            self._model.bayes.count(example.features, label, -(entry.counted if entry else counted))
+
+    def _share(self, reading: Reading, label: int, entry: Entry) -> None:
+        model, progress = self._model, self._progress
+        is_heard = entry.counted > 0.5
+        if not model.blend.is_on or np.delete(model.state.lessons, label).any():
+            self._step(reading, label, entry.weight, is_new=is_heard)
+            if is_heard:
+                progress.memory.add(label, entry)
+        else:
+            progress.memory.postpone(label, entry)
+        model.bayes.count(reading.features, label, entry.counted)
+        if is_heard and model.settings.replay:
+            self._rehearse(label)
+        if progress.lessons % REFIT_EVERY == 0:
+            self._calibration.refit()
+
+    def _rehearse(self, after: int) -> None:
+        chance = random.Random(self._progress.lessons)
+        for label, entry, is_new in self._progress.memory.pick(after, self._model.settings.replay, chance):
+            if features := self._recall(entry.position):
+                self._step(self._model.read(features, (label, entry.counted)), label, entry.weight, is_new)
+
+    def _step(self, reading: Reading, label: int, weight: float, is_new: bool) -> None:
+        model, plain = self._model, self._model.blend.plain
+        log_odds = reading.logistic
+        if model.blend.is_on:
+            if is_new:
+                hints = [mix.hint * reading.features.hint for mix in plain]
+                self._calibration.note(label, list(zip(reading.bayes, reading.logistic, hints, strict=True)))
+            reading, opening = (
+                model.narrowed(reading, plain, HAM_OPENING_GATE) if not label else (reading, None)
+            )
+            log_odds = model.blended(reading, plain, opening)
+        errors = errors_of(log_odds, label, MARGIN if model.logistic.is_adaptive else 0.0)
+        self._progress.steps += 1
+        keys, time = reading.features.keys, self._progress.steps
+        model.logistic.step(keys, reading.columns, reading.inputs, errors, weight, time)
+
+    def _suit(self, features: Features, label: int, user: str) -> None:
+        """Gives the user weights of their own, if the shared model still does not agree with them."""
+        model = self._model
+        log_odds = np.array(model.score(features, user).log_odds)
+        log_odds[1:] -= OPERATING_POINT
+        if _support(log_odds[1:].tolist(), label) < 0:
+            changes = np.zeros(len(log_odds))
+            changes[label] = TASTE_MARGIN - _support(log_odds[1:].tolist(), label)
+            seen = model.read(features).columns[: len(log_odds)].sum(axis=0)
+            model.taste.move(features, user, (changes[1:] - changes[0]).tolist(), seen)
+
+    def _fade(self, time: float) -> None:
+        progress, half_life = self._progress, self._model.settings.half_life_days
+        if progress.faded_at is None:
+            progress.faded_at = time
+        if half_life is None:
+            return
+        by_lessons = (progress.lessons - progress.lessons_when_faded) / HALF_LIFE_LESSONS
+        half_lives = max((time - progress.faded_at) / (half_life * DAY), by_lessons)
+        if half_lives >= _FADE_STEP:
+            progress.faded_at, progress.lessons_when_faded = max(time, progress.faded_at), progress.lessons
+            for part in (self._model.state, progress.memory, progress.voices):
+                part.fade(0.5**half_lives)
+
+
+def _support(log_odds: list[float], label: int) -> float:
+    """How far a label is ahead of its best rival."""
+    rivals = [0.0, *log_odds]
+    return rivals.pop(label) - max(rivals)

@@ -1,0 +1,123 @@
+"""Features back to the words, links and header lines that they came from."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamd.features.extract import Extractor
+from spamd.features.keys import HASH_MASK, keys_of
+from spamd.features.tokens import SHAPE_LENGTH, Kind, Run, Tokens
+from spamd.features.vector import Features
+from spamd.mail.excerpt import Excerpt
+
+Place = Literal["subject", "text", "header", "link", "markup", "sign"]
+Span = tuple[int, int]
+
+# A link, up to four characters of a script without spaces, a word or address, or a run of telling marks.
+_WIDE = r"\u0e00-\u0eff\u3040-\u9fff"
+_WORD = re.compile(
+    rf"https?://[^\s<>\"]+|[{_WIDE}]{{1,4}}|[$]?[^\W{_WIDE}]+(?:['’.@-][^\W{_WIDE}]+)*|[!$%]+", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    kind: Place
+    text: str
+    spans: tuple[Span, ...]  # in characters of the excerpt's subject or text; empty for other kinds
+    shares: NDArray[np.float64]
+
+
+class _Piece(NamedTuple):
+    start: int  # in the tokens' data
+    kind: Place
+    text: str
+    span: Span | None = None
+
+
+def explain(
+    extractor: Extractor, excerpt: Excerpt, features: Features, shares: NDArray[np.float64]
+) -> list[Evidence]:
+    """Sums `shares`, whose last axis runs over the features, by readable piece of the message.
+
+    Nothing is lost or counted twice. An n-gram is credited to the word or the header line that it lies
+    in, a pair to both of its words, and a feature that occurs several times to each place in equal parts.
+    """
+    tokens = extractor.tokenizer.tokenize(excerpt)
+    pieces = list(_pieces(tokens, excerpt))
+    places = np.concatenate(
+        [_places(run, tokens, extractor.settings.gram_length) for run in tokens.runs], axis=1
+    )
+    starts = np.array([piece.start for piece in pieces])
+    owners = np.maximum(starts.searchsorted(places, "right") - 1, 0)
+    indexes = (features.keys & HASH_MASK).searchsorted(keys_of(tokens.runs) & HASH_MASK)
+    parts = shares[..., indexes] / (len(places) * np.bincount(indexes)[indexes])
+    totals = np.zeros((len(pieces), *shares.shape[:-1]))
+    for owner in owners:
+        np.add.at(totals, owner, np.moveaxis(parts, -1, 0))
+
+    alike = defaultdict(list)
+    for number in np.unique(owners).tolist():
+        alike[pieces[number].kind, pieces[number].text.casefold()].append(number)
+    return [
+        Evidence(
+            kind,
+            pieces[same[0]].text,
+            tuple(x for n in same if (x := pieces[n].span)),
+            totals[same].sum(axis=0),
+        )
+        for (kind, _), same in alike.items()
+    ]
+
+
+def _places(run: Run, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
+    """Two places in the data for each token. Signs are given places past its end."""
+    numbers = np.arange(len(run.hashes))
+    if run.starts is not None:
+        last = np.minimum(run.starts, len(tokens.data) - 1)
+        if run.kind is Kind.BIGRAM and len(last):
+            return np.stack((np.concatenate(([tokens.subject_at], last[:-1])), last))
+        return np.stack((last, last))
+    first = {
+        Kind.GRAM: tokens.subject_at + gram_length // 2,
+        Kind.HEADER_SHAPE: SHAPE_LENGTH // 2,
+        Kind.LENGTH: len(tokens.data),
+        Kind.SIGN: len(tokens.data) + 1,
+    }[run.kind]
+    return np.stack((first + numbers, first + numbers))
+
+
+def _pieces(tokens: Tokens, excerpt: Excerpt) -> Iterator[_Piece]:
+    """In the order of the data. Each reaches up to the next."""
+    data = tokens.data
+    yield from (_Piece(at, "header", line) for at, line in _parts(data, 0, tokens.links_at, b"\n"))
+    lines = _parts(data, tokens.links_at, tokens.markup_at, b"\n")
+    yield from (_Piece(at, "link", line) for at, line in lines)
+    tags = _parts(data, tokens.markup_at, tokens.subject_at - 1, b">")
+    yield from (_Piece(at, "markup", f"{tag}>") for at, tag in tags)
+    yield from _words("subject", excerpt.subject, tokens.subject_at)
+    yield from _words("text", excerpt.text, tokens.text_at)
+    names = [f"{tokens.word_count} words", *tokens.signs]
+    yield from (_Piece(at, "sign", name) for at, name in enumerate(names, len(data)))
+
+
+def _parts(data: bytes, start: int, end: int, separator: bytes) -> Iterator[tuple[int, str]]:
+    for part in data[start:end].split(separator):
+        if part.strip():
+            yield start, part.decode(errors="replace")
+        start += len(part) + 1
+
+
+def _words(kind: Place, text: str, at: int) -> Iterator[_Piece]:
+    offsets = list(itertools.accumulate((len(x.encode()) for x in text), initial=at))
+    for word in _WORD.finditer(text):
+        is_link = word[0].lower().startswith(("http://", "https://"))
+        yield _Piece(
+            offsets[word.start()], "link" if is_link else kind, word[0], None if is_link else word.span()
+        )

@@ -1,0 +1,49 @@
+"""How the models' log-odds are weighed into one."""
+
+import math
+from typing import NamedTuple
+
+from spamd.config.learning import ModelSettings
+from spamd.lesson import SPAM
+from spamd.model.state import State
+
+BAYES_WEIGHT = 0.4
+BIAS = -0.2
+# Log-odds given to ham while there are few lessons of it. Silence teaches the plainest ham first.
+CAUTION = 3.0
+CAUTION_OF_INFERRED = 12.0
+
+
+class Mix(NamedTuple):
+    """For one label against ham."""
+
+    bayes: float
+    logistic: float
+    hint: float = 0.0
+    bias: float = 0.0
+
+
+class Blend:
+    def __init__(self, settings: ModelSettings, state: State, labels: tuple[str, ...]) -> None:
+        self._state = state
+        self.is_on = settings.use == "blend"
+        alone = Mix(settings.use == "bayes", settings.use == "logistic")
+        # Logistic regression learns what this mix gets wrong, so it makes up for the other two.
+        self.plain = [Mix(BAYES_WEIGHT, 1.0, label == SPAM) if self.is_on else alone for label in labels[1:]]
+
+    def mixes(self) -> list[Mix]:
+        """The plain mixes, calibrated."""
+        if not self.is_on:
+            return self.plain
+        ham, *others = self._state.taught.tolist()
+        inferred = 1 - float(self._state.stated[0]) / max(1, ham)
+        bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
+        mixes = []
+        for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
+            if ham and taught:
+                mixes.append(
+                    Mix(plain.bayes + added[0], plain.logistic + added[1], plain.hint, bias + added[2])
+                )
+            else:  # one side alone tells nothing, and a further label that nobody taught must never win
+                mixes.append(Mix(0, 0, plain.hint, 0 if plain.hint or len(others) == 1 else -30))
+        return mixes

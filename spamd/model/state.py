@@ -1,0 +1,96 @@
+"""Everything that scoring needs, laid out in one flat buffer. All zeros is an untrained model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamd.config.learning import ModelSettings
+
+Numbers = NDArray[np.float64]
+
+_USER_FLAGS = 1 << 16
+_FADED_AWAY = 1e-7
+_SWEEP_ROWS = 1 << 14
+
+
+def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, ...], Any]]:
+    rows = 1 << settings.table_bits
+    return {
+        "table": ((rows, 2 * labels), np.float32),  # first, so that no row straddles two cache lines
+        "taste": ((rows >> 1, labels - 1), np.float32),
+        "totals": ((10, labels), np.float64),
+        "has_taste": ((_USER_FLAGS,), np.uint8),
+    }
+
+
+class State:
+    """Weights are against the first label, which has none. Two labels thus cost what a sigmoid costs."""
+
+    def __init__(self, settings: ModelSettings, labels: int, buffer: Any = None) -> None:
+        if buffer is None:
+            buffer = np.zeros(self.size(settings, labels), np.uint8)
+        self._arrays: dict[str, NDArray[Any]] = {}
+        offset = 0
+        for name, (shape, dtype) in _layout(settings, labels).items():
+            self._arrays[name] = array = np.ndarray(shape, dtype, buffer, offset)
+            offset += array.nbytes
+        self.shift = np.uint32(32 - settings.table_bits)  # from a key to its row
+
+        # A feature's row: its count for each label, its weights, and its sum of squared gradients.
+        self.table: NDArray[np.float32] = self._arrays["table"]
+        self.rows = _as_records(self.table)
+        self.taste: NDArray[np.float32] = self._arrays["taste"]
+        self.has_taste: NDArray[np.uint8] = self._arrays["has_taste"]
+
+        totals: Numbers = self._arrays["totals"]
+        self.lessons: Numbers = totals[0]  # by weight, and fading like the counts
+        self.tokens: Numbers = totals[1]  # the sum of all counts
+        self.taught: Numbers = totals[2]  # lessons in force
+        self.stated: Numbers = totals[9]  # those of them that are not inferred
+        self.given: Numbers = totals[3]  # those of them that the admin gave
+        self.bias: Numbers = totals[4, 1:]
+        self.blend: Numbers = totals[5:8, 1:]  # what calibration adds to each model's weight and to the bias
+        self.types: Numbers = totals[8, :1]  # rows with a count
+        self.log_shrinkage: Numbers = totals[8, 1:2]  # L2 decay that the weights have yet to be given
+
+    @staticmethod
+    def size(settings: ModelSettings, labels: int) -> int:
+        shapes = _layout(settings, labels).values()
+        return sum(int(np.prod(shape)) * np.dtype(dtype).itemsize for shape, dtype in shapes)
+
+    def fade(self, factor: float) -> None:
+        """Shrinks all evidence. A row of which next to nothing is left becomes free again."""
+        for array in (self.table, self.taste):
+            for start in range(0, len(array), _SWEEP_ROWS):
+                if (block := array[start : start + _SWEEP_ROWS]).any():
+                    block *= factor
+                    block *= np.abs(block) > _FADED_AWAY
+        self.lessons *= factor
+        self.tokens *= factor
+
+    def dump(self) -> dict[str, bytes]:
+        """Each array as a bitmap of the rows in use, and those rows."""
+        parts = {}
+        for name, array in self._arrays.items():
+            used = np.zeros(len(array), bool)
+            for column in array.reshape(len(array), -1).T:
+                used |= column != 0
+            parts[f"{name}.used"] = np.packbits(used).tobytes()
+            parts[name] = _as_records(array).take(used.nonzero()[0]).tobytes()
+        return parts
+
+    def load(self, parts: Mapping[str, bytes]) -> None:
+        was_used = self.lessons.any() or self.taught.any()
+        for name, array in self._arrays.items():
+            records = _as_records(array)
+            used = np.unpackbits(np.frombuffer(parts[f"{name}.used"], np.uint8), count=len(records))
+            if was_used:  # otherwise leave untouched pages unallocated
+                array.fill(0)
+            records.put(used.view(bool).nonzero()[0], np.frombuffer(parts[name], records.dtype))
+
+
+def _as_records(array: NDArray[Any]) -> NDArray[np.void]:
+    """One item a row, which numpy copies much faster than a row of items."""
+    return array.reshape(-1).view(f"V{array.strides[0]}")
