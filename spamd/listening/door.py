@@ -4,8 +4,8 @@ import abc
 import asyncio
 import logging
 import socket
-import traceback
 
+from spamd.failures import describe_fault
 from spamd.listening.client import Client
 from spamd.listening.gate import Dismissal, Gate
 
@@ -15,9 +15,7 @@ COMPLAINT_SECONDS = 10.0  # between log lines about clients turned away
 
 
 def log_fault(error: Exception) -> None:
-    """An exception's text may quote mail, so only its type and its place are logged."""
-    place = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    log.error("internal error: %s\n%s", type(error).__name__, place)
+    log.error("internal error: %s", describe_fault(error))
 
 
 class Door(abc.ABC):

@@ -42,7 +42,7 @@ class Server(SMTP):
     session: Session
     enable_SMTPUTF8 = True
     _auth_required = False
-    _handle_hooks: dict[str, Any] = {}  # noqa: RUF012
+    _handle_hooks: dict[str, Any] = {}
 
     def __init__(self, proxy: Proxy, client: Client) -> None:
         # SMTP.__init__ is left out: it inspects every attribute, at twice the cost of a whole message.
