@@ -16,8 +16,10 @@ class Path:
     parameters: tuple[str, ...] = ()
 
     @classmethod
-    def to(cls, address: str) -> "Path":
-        return cls(address.encode().decode("latin-1"))
+    def to(cls, address: str) -> "Path | None":
+        """None if the address would not stay between its brackets."""
+        path = cls(address.encode().decode("latin-1"))
+        return path if address.isprintable() and parse_path("TO", f"TO:<{path.given}>") == path else None
 
     @property
     def address(self) -> str:

@@ -35,10 +35,11 @@ class Proxy:
 
     def acknowledge(self, recipient: str, raw: bytes) -> None:
         """Send the mail that answers a report, without holding up the reply. Best effort."""
-        if len(self._acknowledging) >= MAX_ACKNOWLEDGEMENTS or not recipient.isprintable():
+        path = Path.to(recipient)
+        if path is None or len(self._acknowledging) >= MAX_ACKNOWLEDGEMENTS:
             log.warning("an acknowledgement was not sent")
             return
-        task = asyncio.create_task(self._acknowledge(recipient, raw))
+        task = asyncio.create_task(self._acknowledge(path, raw))
         self._acknowledging.add(task)
         task.add_done_callback(self._acknowledging.discard)
 
@@ -47,13 +48,11 @@ class Proxy:
         self.next_hop.close()
         self._way_out.close()
 
-    async def _acknowledge(self, recipient: str, raw: bytes) -> None:
+    async def _acknowledge(self, recipient: Path, raw: bytes) -> None:
         deadline = asyncio.get_running_loop().time() + self.gate.limits.relay_seconds
-        null_sender = Path("", () if recipient.isascii() else ("SMTPUTF8",))
+        null_sender = Path("", () if recipient.given.isascii() else ("SMTPUTF8",))
         message = [line + b"\r\n" for line in raw.splitlines()]
-        [result] = await deliver(
-            self._way_out.begin(null_sender, {}), [Path.to(recipient)], message, deadline
-        )
+        [result] = await deliver(self._way_out.begin(null_sender, {}), [recipient], message, deadline)
         if not result.ok:
             log.warning("an acknowledgement was not sent: %d from outbound.relay", result.code)
 

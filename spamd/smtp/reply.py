@@ -11,7 +11,7 @@ from spamd.listening.stream import LineTooLong, Stream
 MAX_LINE = 4096  # RFC 5321 4.5.3.1.5 says 512, and servers that quote a long address exceed it
 MAX_LINES = 200
 _LINE = re.compile(rb"([2-5][0-9][0-9])(?:([ -])([^\x00-\x08\x0a-\x1f\x7f]*))?\r?\n")
-_CONTROL = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f](?!\n?\Z)")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
 
 class NextHopFailure(TemporaryFailure):

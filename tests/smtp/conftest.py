@@ -1,9 +1,14 @@
 import contextlib
 
 import pytest
+import uvloop
 
 from tests.rigs.next_hop import NextHop
 from tests.smtp.rig import open_proxy
+
+
+def pytest_asyncio_loop_factories(config, item):
+    return {"uvloop": uvloop.new_event_loop}
 
 
 @pytest.fixture

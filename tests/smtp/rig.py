@@ -54,6 +54,13 @@ class ScriptedService:
         self.outbound.append(envelope)
 
 
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
 def without_id(content):
     """What the scripted service's ham edit leaves of a message."""
     first, _, rest = content.partition(b"\n")
@@ -63,6 +70,12 @@ def without_id(content):
 
 def on_the_wire(content):
     return (b"\r\n" + content).replace(b"\r\n.", b"\r\n..")[2:] + b".\r\n"
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.005)
 
 
 class Mta:
@@ -124,6 +137,17 @@ class Listening:
         return await (await self.connect()).send(*arguments, **options)
 
 
+class Proxy(SimpleNamespace):
+    @contextlib.contextmanager
+    def impatient(self, when=True):
+        """Shortens the deadline only for a step that is meant to miss it."""
+        limits = self.gate.limits
+        if when:
+            self.gate.limits = msgspec.structs.replace(limits, relay_seconds=0.1)
+        yield
+        self.gate.limits = limits
+
+
 @contextlib.asynccontextmanager
 async def open_proxy(relay, sockets=None, **given):
     sockets = {role: socket.create_server(("127.0.0.1", 0)) for role in ("inbound", "outbound")} | (
@@ -134,7 +158,7 @@ async def open_proxy(relay, sockets=None, **given):
         listen = address if isinstance(address, str) else f"127.0.0.1:{address[1]}"
         given[role] = {"listen": listen, "relay": relay, **given.get(role, {})}
     settings = msgspec.convert(given, Settings)
-    proxy = SimpleNamespace(service=ScriptedService(settings), gate=Gate(settings))
+    proxy = Proxy(service=ScriptedService(settings), gate=Gate(settings))
     for role, sock in sockets.items():
         door = SmtpDoor(getattr(settings, role), proxy.service, proxy.gate)
         await door.start(sock)
