@@ -169,6 +169,14 @@ feedback:
 
 # Learning from uncorrected verdicts.
 silence:
+  # Learn from verdicts that active users left uncorrected.
+  enabled: true
+  # How long an active user has to report a mistake.
+  wait_days: 2.0
+  # Messages considered in an hour, shared evenly among users.
+  sample: 300
+  # Lessons a day from one sender or campaign in one user's mail.
+  per_sender: 10
 
 # What the database keeps.
 retention:
@@ -192,6 +200,46 @@ limits:
 
 # What the model sees.
 features:
+  # The kinds of feature in use. There is also `length`, the log of the number of words.
+  groups: ["headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs"]
+  # Start from built-in signs of spam and of good mail.
+  hints: true
+  # Judge a long text by its opening if that is spam. Needs `normalise`.
+  padding_guard: true
+  # Bytes in a character n-gram.
+  gram_length: 4
+  # Bytes at the start of the text that give n-grams.
+  gram_span: 2000
+  # Count each feature's occurrences; false notes only its presence.
+  counts: false
+  # Scale features so that long and short messages weigh the same.
+  normalise: true
+  # Pair the first and last word with a boundary marker.
+  boundaries: false
+  # Every punctuation mark is a word; false keeps only $, ! and %.
+  punctuation: false
+  # Words that are left out of words and bigrams.
+  stop_words: []
+  # The language of a Snowball stemmer, such as english.
+  stemmer: null
 
 # How the model learns.
 model:
+  # The calibrated blend, or one model as it is.
+  use: "blend"
+  # The feature table has 2 to this power rows, of 8 bytes a label.
+  table_bits: 20
+  # Old evidence counts half after this long. null never forgets.
+  half_life_days: 365.0
+  # balanced evens out the labels and the message's length; multinomial is the textbook model.
+  bayes: "balanced"
+  # The δ that naive Bayes adds to every count.
+  smoothing: 0.1
+  # adaptive is AdaGrad guided by naive Bayes; the others are plain SGD with a bias.
+  steps: "adaptive"
+  # The learning rate of logistic regression.
+  rate: 0.2
+  # Each step multiplies the weights by 1 - rate * l2.
+  l2: 0.0
+  # Earlier lessons rehearsed with each new one.
+  replay: 2

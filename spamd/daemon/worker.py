@@ -15,6 +15,7 @@ from spamd.listening.gate import Gate
 from spamd.service.journal import FLUSH_SECONDS
 from spamd.service.service import Service
 from spamd.smtp.door import SmtpDoor
+from spamd.smtp.proxy import Proxy
 
 _FIRST_SYNC_SECONDS = 2.0
 _LAST_SYNC_SECONDS = 15.0
@@ -32,7 +33,7 @@ def _door(name: str, service: Service, gate: Gate) -> Door:
     if name == "milter":
         from spamd.milter.door import MilterDoor
 
-        return MilterDoor(service, gate)
+        return MilterDoor(service, gate, Proxy(settings.outbound, service, gate).acknowledge)
     if name in ("spamc", "local"):
         from spamd.spamc.door import SpamcDoor
 
