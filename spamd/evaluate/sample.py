@@ -1,5 +1,6 @@
 """One labelled message of a corpus."""
 
+import unicodedata
 from dataclasses import dataclass
 
 from spamd.mail.mailboxes import Stored
@@ -18,7 +19,7 @@ class Sample:
 
 def plain_label(name: str) -> str:
     """
-    >>> plain_label(" Not  Spam ")
+    >>> plain_label(" Not  Spam. ")
     'not-spam'
     """
-    return "-".join(name.lower().split())
+    return "-".join(unicodedata.normalize("NFKC", name).lower().split()).removesuffix(".")

@@ -29,9 +29,9 @@ def read_table(name: str, content: str, columns: tuple[str, str] | None = None) 
                 f"{name} line {line}: the header has {len(header)} cells and this row has {len(row)}. "
                 f"Give each row a label and a text, and put a text with {separator!r} in double quotes"
             )
-        if not row[label_at].strip():
+        if not (label := plain_label(row[label_at])):
             raise BadInput(f'{name} line {line}: the column "{header[label_at]}" is empty')
-        samples.append(Sample(plain_label(row[label_at]), row[text_at].strip()))
+        samples.append(Sample(label, row[text_at].strip()))
     return samples
 
 
