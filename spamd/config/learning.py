@@ -68,7 +68,7 @@ class ModelSettings(Section, frozen=True):
 class SilenceSettings(Section, frozen=True):
     enabled: Annotated[bool, doc("Learn from verdicts that active users left uncorrected.")] = True
     wait_days: Annotated[float, doc("How long an active user has to report a mistake.", ge=0)] = 2.0
-    per_hour: Annotated[int, doc("Messages considered in an hour; more are sampled.", ge=1)] = 300
+    sample: Annotated[int, doc("Messages considered in an hour, shared evenly among users.", ge=1)] = 300
     per_sender: Annotated[int, doc("Lessons a day from one sender or campaign in one user's mail.", ge=1)] = (
         10
     )

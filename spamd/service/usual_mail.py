@@ -1,0 +1,65 @@
+"""Which of a user's mail came in its usual amounts, so that a flood from a stranger teaches nothing."""
+
+import statistics
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamd.lesson import DAY
+from spamd.mail.likeness import FIRST_TEXT_ANCHOR, SENDER
+from spamd.store.remembered import time_of
+
+GROWTH = 3  # times the usual number that is still no flood
+FLOOD_SLACK = 50  # messages a day on top of that
+
+
+class Usual(NamedTuple):
+    id: str
+    is_regular: bool  # its sender wrote on another day too
+
+
+class _Days:
+    """Counts things by day, and knows each one's median over the other days."""
+
+    def __init__(self, days: list[int]) -> None:
+        self._span = range(min(days), max(days) + 1)
+        self.counts: dict[int, Counter[int]] = defaultdict(Counter)
+
+    def usual(self, thing: int, day: int) -> float:
+        others = [self.counts[thing][x] for x in self._span if x != day]
+        return statistics.median(others) if others else 0
+
+    def within(self, things: list[int], days: list[int], allowance: int) -> list[bool]:
+        """Whether each is among the day's first `allowance` of its kind, or more if more are usual."""
+        ranks = []
+        for thing, day in zip(things, days, strict=True):
+            self.counts[thing][day] += 1
+            ranks.append(self.counts[thing][day])
+        return [
+            rank <= allowance or not thing or rank <= GROWTH * self.usual(thing, day)
+            for thing, day, rank in zip(things, days, ranks, strict=True)
+        ]
+
+
+def usual_mail(index: NDArray[np.void], per_sender: int) -> list[Usual]:
+    """From all of a user's remembered mail, in order of arrival. Texts that open alike are a campaign."""
+    if not len(index):
+        return []
+    index = index[index["id"].argsort()]
+    ids = [x.decode() for x in index["id"].tolist()]
+    days = [int(time_of(x) // DAY) for x in ids]
+    senders, openings = index["anchors"][:, [SENDER, FIRST_TEXT_ANCHOR]].T.tolist()
+    by_sender, volume = _Days(days), _Days(days)
+    caps = zip(
+        by_sender.within(senders, days, per_sender),
+        _Days(days).within(openings, days, per_sender),
+        strict=True,
+    )
+    kept = [number for number, within in enumerate(caps) if all(within)]
+    volume.counts[0].update(days[number] for number in kept)
+    floods = {
+        day for day, count in volume.counts[0].items() if count > GROWTH * volume.usual(0, day) + FLOOD_SLACK
+    }
+    return [Usual(ids[n], len(by_sender.counts[senders[n]]) > 1) for n in kept if days[n] not in floods]
