@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+import msgspec
+
 from spamd.config.section import Section, doc
 
 Group = Literal["headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs", "length"]
@@ -45,7 +47,8 @@ class ModelSettings(Section, frozen=True):
         int, doc("The feature table has 2 to this power rows, of 8 bytes a label.", ge=10, le=24)
     ] = 20
     half_life_days: Annotated[
-        float | None, doc("Old evidence counts half after this long. null never forgets.", ge=1)
+        Annotated[float, msgspec.Meta(ge=1)] | None,
+        doc("Old evidence counts half after this long. null never forgets."),
     ] = 365.0
     bayes: Annotated[
         Literal["balanced", "multinomial"],
