@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from msgspec import Meta
+
 from spamd.config.section import Section, doc
 
 Group = Literal["headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs", "length"]
