@@ -23,7 +23,8 @@ class Content:
     def settle(self) -> None:
         """Count the header fields that have come against the limits."""
         if self._fields and self._header_size is None:
-            self._hold(b"\n".join([*self._fields, b""]).replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+            block = b"\n".join([*self._fields, b""]).replace(b"\0", b"")
+            self._hold(block.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
             self.lacks_headers = bool(self._end)
         self._fields.clear()
 

@@ -1,0 +1,2 @@
+domains: [example.com]
+local: {listen: /run/spamd-filter/local.sock, socket_group: spamd-users}

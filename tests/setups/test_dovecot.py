@@ -1,0 +1,97 @@
+"""The Dovecot guide: a real Postfix, the LMTP listener, and a real Dovecot with Sieve and IMAP."""
+
+import pytest
+
+from tests.rigs import letters
+from tests.rigs.daemon import Daemon
+from tests.rigs.dovecot import Dovecot
+from tests.rigs.letters import COLLEAGUE, USER
+from tests.rigs.outside import PROJECT, eventually, free_port
+from tests.rigs.postfix import Postfix
+from tests.rigs.snippets import SOCKET, SOCKET_GROUP, settings
+from tests.setups.mail import FORGED, assert_tagged_once, await_match, is_flagged, miss, taught
+
+PORTS = {10025: free_port()}
+
+
+@pytest.fixture(scope="module")
+def local(public):
+    return {SOCKET: public / "local.sock", "spamd-users": SOCKET_GROUP}
+
+
+@pytest.fixture(scope="module")
+def dovecot(public, command, local):
+    with Dovecot(public, command, local) as dovecot:
+        yield dovecot
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory, dovecot, local):
+    daemon = Daemon(tmp_path_factory.mktemp("dovecot"), **settings("procmail/local.yaml", local))
+    daemon.configure(**settings("dovecot/lmtp.yaml", PORTS | {"/run/dovecot/lmtp": dovecot.lmtp}))
+    with taught(daemon):
+        yield daemon
+
+
+@pytest.fixture(scope="module")
+def postfix(daemon):
+    with Postfix(PROJECT / "config/dovecot/postfix-main.cf", replace=PORTS) as postfix:
+        yield postfix
+
+
+def arrive(postfix, imap, raw, mailbox):
+    """The message, once it is the only one in `mailbox`."""
+    assert postfix.send(raw)[0] == 250
+    eventually(lambda: imap.select(mailbox)[1] == [b"1"])
+    return imap.fetch("1", "(BODY.PEEK[])")[1][0][1]
+
+
+def move(imap, source, target):
+    imap.create(target)
+    imap.select(source)
+    assert imap.xatom("MOVE", "1", target)[0] == "OK"
+
+
+def test_spam_goes_to_junk_and_ham_to_the_inbox(postfix, dovecot):
+    assert postfix.send(FORGED + letters.pitch(1))[0] == postfix.send(letters.ham(1))[0] == 250
+    assert_tagged_once(dovecot.take(mailbox="Junk"), letters.pitch(1))
+    assert dovecot.take().endswith(letters.ham(1).replace(b"\r\n", b"\n"))
+
+
+def test_a_forward_changes_the_verdict_for_that_recipient_only(postfix, dovecot, daemon):
+    assert postfix.send(miss(1))[0] == 250
+    missed = dovecot.take()
+    assert daemon.send(daemon.outbound, letters.inline(missed), USER, "spam@example.com")[0] == 250
+    await_match(daemon, missed)
+    assert postfix.send(miss(2), to=(USER, COLLEAGUE))[0] == 250
+    assert is_flagged(dovecot.take("user", "Junk"))
+    assert not is_flagged(dovecot.take("colleague"))
+
+
+def test_moving_into_junk_teaches_spam_and_moving_out_teaches_ham(postfix, dovecot, daemon):
+    with dovecot.imap() as imap:
+        missed = arrive(postfix, imap, miss(3, topic=1), "INBOX")
+        move(imap, "INBOX", "Junk")
+        assert "Error" not in dovecot.log
+        await_match(daemon, missed)
+        assert "label=spam new=1" in daemon.log.splitlines()[-1]
+        move(imap, "Junk", "Archive")
+        assert "label=ham new=1" in daemon.log.splitlines()[-1]
+    assert postfix.send(miss(4, topic=1))[0] == 250
+    assert not is_flagged(dovecot.take())
+
+
+def test_throwing_spam_away_teaches_nothing(postfix, dovecot, daemon):
+    with dovecot.imap() as imap:
+        arrive(postfix, imap, letters.pitch(2), "Junk")
+        before = daemon.log.count("report from=")
+        move(imap, "Junk", "Trash")
+    assert daemon.log.count("report from=") == before
+
+
+def test_a_move_works_while_the_daemon_is_down(postfix, dovecot, daemon):
+    with dovecot.imap() as imap:
+        arrive(postfix, imap, letters.ham(2), "INBOX")
+        daemon.stop()
+        move(imap, "INBOX", "Junk")
+        assert imap.select("Junk")[1] == [b"1"]

@@ -1,0 +1,24 @@
+"""The guides print the very snippets that the other tests here run."""
+
+import pytest
+
+from tests.rigs.outside import PROJECT
+
+GUIDES = {
+    "postfix/milter*": "milter.md",
+    "sendmail/*": "milter.md",
+    "exim/*": "exim.md",
+    "dovecot/*": "dovecot.md",
+    "procmail/*": "pipe.md",
+}
+SNIPPETS = {
+    f"{path.parent.name}/{path.name}": guide
+    for pattern, guide in GUIDES.items()
+    for path in sorted((PROJECT / "config").glob(pattern))
+}
+
+
+@pytest.mark.parametrize("name", SNIPPETS)
+def test_the_guide_prints_the_snippet(name):
+    snippet = (PROJECT / "config" / name).read_text()
+    assert f"\n{snippet}```\n" in (PROJECT / "docs" / SNIPPETS[name]).read_text()
