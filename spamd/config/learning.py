@@ -4,24 +4,22 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from msgspec import Meta
-
 from spamd.config.section import Section, doc
 
-Group = Literal["headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs", "length"]
+Group = Literal["headers", "words", "bigrams", "grams", "markup", "links", "signs", "length"]
 
 
 class FeatureSettings(Section, frozen=True):
     groups: Annotated[
         tuple[Group, ...],
         doc("The kinds of feature in use. There is also `length`, the log of the number of words."),
-    ] = ("headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs")
+    ] = ("headers", "words", "bigrams", "grams", "markup", "links", "signs")
     hints: Annotated[bool, doc("Start from built-in signs of spam and of good mail.")] = True
     padding_guard: Annotated[
         bool, doc("Judge a long text by its opening if that is spam. Needs `normalise`.")
     ] = True
     gram_length: Annotated[int, doc("Bytes in a character n-gram.", ge=1, le=8)] = 4
-    gram_span: Annotated[int, doc("Bytes at the start of the text that give n-grams.", ge=1)] = 2000
+    gram_span: Annotated[int, doc("Bytes at the start of the text that give n-grams.", ge=1)] = 1400
     counts: Annotated[bool, doc("Count each feature's occurrences; false notes only its presence.")] = False
     normalise: Annotated[bool, doc("Scale features so that long and short messages weigh the same.")] = True
     boundaries: Annotated[bool, doc("Pair the first and last word with a boundary marker.")] = False

@@ -86,7 +86,7 @@ def _places(run: Run, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
         return np.stack((last, last))
     first = {
         Kind.GRAM: tokens.subject_at + gram_length // 2,
-        Kind.HEADER_SHAPE: SHAPE_LENGTH // 2,
+        Kind.HEADER_SHAPE: 1 + SHAPE_LENGTH // 2,
         Kind.LENGTH: len(tokens.data),
         Kind.SIGN: len(tokens.data) + 1,
     }[run.kind]

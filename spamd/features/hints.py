@@ -6,40 +6,41 @@ import numpy as np
 
 from spamd.features import phrases, signs
 from spamd.features.hashing import Splitter, paired
-from spamd.features.keys import HASH_MASK, KINDS, keys_of
+from spamd.features.keys import HASH_MASK, keys_of
 from spamd.features.tokens import Kind, Run, hash_signs
-from spamd.features.vector import Keys
+from spamd.features.vector import Hints, Keys
 
-LOG_ODDS_PER_POINT = 0.3
+LOG_ODDS_PER_POINT = 0.4
 _POINTS = (
     (phrases.STRONGLY_SPAM, 3.0),
     (phrases.SPAM, 1.0),
     (phrases.HAM, -1.0),
     (phrases.STRONGLY_HAM, -3.0),
 )
-_IDENTITY = HASH_MASK | np.uint32(KINDS - 1)  # a key without its stage
-_SIEVE_SHIFT = np.uint32(16)
+_SAME_HASH = np.uint32(0x100)
 
 
-class Hints:
+class HintFinder:
     def __init__(self, splitter: Splitter) -> None:
-        sign_keys = keys_of([Run(Kind.SIGN, hash_signs(list(signs.HINTS)), None)])
-        self._of_signs = dict(zip(sign_keys.tolist(), signs.HINTS.values(), strict=True))
-        self._of_phrases = {key: points for text, points in _POINTS for key in _phrase_keys(text, splitter)}
-        self._sieve = np.zeros(1 << 16, bool)
-        self._sieve[np.array([*self._of_signs, *self._of_phrases]) >> _SIEVE_SHIFT] = True
+        of_phrases = {key: x for text, x in _POINTS for key in _phrase_keys(text, splitter)}
+        header_words = splitter.split(" ".join(("", *signs.HEADER_HINTS)).encode())[0]
+        runs = [
+            Run(Kind.SIGN, hash_signs(list(signs.HINTS)), None),
+            Run(Kind.HEADER_WORD, header_words, None),
+        ]
+        points = (*signs.HINTS.values(), *signs.HEADER_HINTS.values())
+        known = of_phrases | dict(zip((keys_of(runs) & HASH_MASK).tolist(), points, strict=True))
+        self._keys = np.array(sorted(known), np.uint32)
+        self._log_odds = np.array([LOG_ODDS_PER_POINT * known[key] for key in sorted(known)], np.float32)
+        self._is_phrase = np.array([key in of_phrases for key in sorted(known)])
 
-    def find(self, keys: Keys) -> tuple[tuple[int, float], ...]:
-        """The index and the log-odds of each key that has a hint."""
-        indexes = self._sieve.take(keys >> _SIEVE_SHIFT).nonzero()[0]
-        likely = list(zip(indexes.tolist(), (keys[indexes] & _IDENTITY).tolist(), strict=True))
-        of_signs, of_phrases = self._of_signs, self._of_phrases
-        found = [(index, of_phrases[key]) for index, key in likely if key in of_phrases]
-        scale = LOG_ODDS_PER_POINT / math.sqrt(1 + len(found))  # phrases are far from independent
-        return (
-            *[(index, scale * points) for index, points in found],
-            *[(index, LOG_ODDS_PER_POINT * of_signs[key]) for index, key in likely if key in of_signs],
-        )
+    def find(self, keys: Keys) -> Hints:
+        """`keys` are sorted, and there is at least one."""
+        places = keys.searchsorted(self._keys)
+        found = ((keys.take(places, mode="clip") ^ self._keys) < _SAME_HASH).nonzero()[0]
+        log_odds, is_phrase = self._log_odds[found], self._is_phrase[found]
+        log_odds[is_phrase] /= math.sqrt(1 + np.count_nonzero(is_phrase))  # they are far from independent
+        return Hints(places[found], log_odds, sum(log_odds.tolist()))
 
 
 def _phrase_keys(listing: str, splitter: Splitter) -> list[int]:
@@ -53,4 +54,4 @@ def _phrase_keys(listing: str, splitter: Splitter) -> list[int]:
         Run(Kind.WORD, hashes[words], None),
         Run(Kind.BIGRAM, paired(hashes[pairs], hashes[pairs + 1]), None),
     ]
-    return list((keys_of(runs) & _IDENTITY).tolist())
+    return list((keys_of(runs) & HASH_MASK).tolist())

@@ -6,7 +6,7 @@ import re
 from spamd.mail.domains import address_domain, link_host, registered_domain
 from spamd.mail.excerpt import Excerpt
 
-MAX_LINKS = 6
+MAX_LINKS = 4
 
 # In points towards spam, set from general knowledge of mail.
 HINTS = {
@@ -14,17 +14,11 @@ HINTS = {
     "subject-exclaims": 1.0,
     "subject-names-money": 1.0,
     "subject-of-reply-or-forward": -1.0,
-    "part-of-thread": -2.0,
-    "discussion-list": -1.0,
-    "names-mail-reader": -1.0,
-    "high-priority": 1.5,
-    "no-recipient-shown": 1.5,
     "quotes-text": -2.0,
     "has-signature": -1.0,
     "many-exclamations": 0.5,
     "html": 0.5,
     "html-only": 1.5,
-    "text-in-base64": 0.5,
     "digits-in-sender": 1.0,
     "sender-without-name": 0.5,
     "id-from-sender's-domain": -0.5,
@@ -51,6 +45,17 @@ HINTS = {
     "many-parts": 2.0,
     "many-headers": 2.0,
 }
+HEADER_HINTS = {
+    "in-reply-to": -1.5,
+    "references": -1.0,
+    "list-post": -1.0,
+    "mailing-list": -1.0,
+    "user-agent": -1.0,
+    "undisclosed": 1.5,
+    "undisclosed-recipients": 1.5,
+    "high": 1.0,
+    "highest": 1.0,
+}
 
 _RISKY_EXTENSIONS = {"exe", "scr", "pif", "bat", "cmd", "js", "vbs", "jar", "lnk", "iso", "img", "hta"}
 _REPLY = re.compile(r"(?:re|aw|sv|fwd?|wg|回复|答复|转发) ?[:：]", re.IGNORECASE)
@@ -58,13 +63,18 @@ _DIGITS = re.compile(r"[^@]*?(?:\d{3}|\d[a-z]+\d)")
 
 
 def signs_of(excerpt: Excerpt) -> list[str]:
-    domain = _address_domain(excerpt.sender)
-    signs = [*excerpt.signs, *excerpt.authentication, *excerpt.parts]
-    signs += [result.partition(" ")[0] for result in excerpt.authentication]
-    signs += _of_wording(excerpt.subject, excerpt.text)
-    signs += _of_parts(excerpt)
+    domain = address_domain(excerpt.sender)
+    signs = [*excerpt.signs, *excerpt.parts, *_of_wording(excerpt.subject, excerpt.text)]
+    for result in excerpt.authentication:
+        signs += result, result.partition(" ")[0]
+    for name in excerpt.attachments:
+        extension = name.rpartition(".")[2][:10].lower()
+        signs.append(f"attachment .{extension}")
+        if extension in _RISKY_EXTENSIONS:
+            signs.append("risky-attachment")
+    if excerpt.markup:
+        signs += ("html",) if "text/plain" in " ".join(excerpt.parts) else ("html", "html-only")
     if excerpt.headers:
-        signs += _of_headers(b"\n" + excerpt.headers.lower(), domain)
         signs += _of_sender(excerpt, domain)
     if excerpt.links:
         signs += _of_links(excerpt.links[:MAX_LINKS], domain)
@@ -73,68 +83,42 @@ def signs_of(excerpt: Excerpt) -> list[str]:
 
 def _of_wording(subject: str, text: str) -> list[str]:
     facts = (
-        len(subject) > 8 and subject.isascii() and subject.isupper() and "subject-in-capitals",
+        subject.isupper() and len(subject) > 8 and subject.isascii() and "subject-in-capitals",
         ("!" in subject or "！" in subject) and "subject-exclaims",
         ("$" in subject or "%" in subject or "€" in subject) and "subject-names-money",
         _REPLY.match(subject) and "subject-of-reply-or-forward",
-        "\n>" in text and "quotes-text",
+        ">" in text and "\n>" in text and "quotes-text",
         "\n-- \n" in text and "has-signature",
-        ("!!" in text or "！！" in text) and "many-exclamations",
+        ("!" in text and "!!" in text) and "many-exclamations",
     )
     return [fact for fact in facts if fact]
 
 
-def _of_parts(excerpt: Excerpt) -> list[str]:
-    extensions = {name.rpartition(".")[2][:10].lower() for name in excerpt.attachments}
-    signs = [f"attachment .{extension}" for extension in extensions]
-    if extensions & _RISKY_EXTENSIONS:
-        signs.append("risky-attachment")
-    texts = " ".join([part for part in excerpt.parts if part.startswith("text/")])
-    if excerpt.markup:
-        signs += ["html"] if "text/plain" in texts else ["html", "html-only"]
-    if "base64" in texts:
-        signs.append("text-in-base64")
-    return signs
-
-
-def _of_headers(headers: bytes, domain: str) -> list[str]:
-    facts = (
-        (b"\nin-reply-to:" in headers or b"\nreferences:" in headers) and "part-of-thread",
-        (b"\nlist-post:" in headers or b"\nmailing-list:" in headers) and "discussion-list",
-        b"\nuser-agent:" in headers and "names-mail-reader",
-        (b"priority: 1" in headers or b"priority: high" in headers) and "high-priority",
-        (b"\nto:" not in headers or b"undisclosed" in headers) and "no-recipient-shown",
-    )
-    signs = [fact for fact in facts if fact]
-    if (last := headers.rfind(b"\nreceived:")) >= 0:
-        is_own = domain and domain.encode() in headers[: headers.find(b"\n", last + 1)]
-        signs.append("relayed-by-sender's-domain" if is_own else "relayed-by-other-domain")
-    return signs
-
-
 def _of_sender(excerpt: Excerpt, domain: str) -> list[str]:
-    signs = [f"sender at {domain}"]
+    signs, headers = [f"sender at {domain}"], excerpt.headers
     if _DIGITS.match(excerpt.sender, 0, 64):
         signs.append("digits-in-sender")
     if not excerpt.sender_name:
         signs.append("sender-without-name")
-    if maker := _address_domain(excerpt.message_id):
+    if maker := address_domain(excerpt.message_id):
         signs.append("id-from-sender's-domain" if maker == domain else "id-from-other-domain")
+    if (last := headers.rfind(b"Received:")) >= 0:
+        is_own = domain and headers.find(domain.encode(), 0, headers.find(b"\n", last)) >= 0
+        signs.append("relayed-by-sender's-domain" if is_own else "relayed-by-other-domain")
     return signs
 
 
 def _of_links(links: tuple[str, ...], domain: str) -> list[str]:
-    # Scheme and host only, which repeat from message to message.
-    targets = {_link_domain("/".join(link.split("/", 3)[:3])) for link in links}
-    signs = [f"link to {target}" for target in targets]
-    signs.append("link-to-sender's-domain" if domain in targets else "link-to-other-domain")
-    if any(target[-1:].isdigit() for target in targets):
-        signs.append("link-to-ip-address")
+    signs = ["link-to-other-domain"]
+    for link in links:
+        end = link.find("/", len("https://"))  # scheme and host repeat from message to message
+        target = _link_domain(link[:end] if end > 0 else link)
+        signs.append(f"link to {target}")
+        if target == domain:
+            signs[0] = "link-to-sender's-domain"
+        if target[-1:].isdigit():
+            signs.append("link-to-ip-address")
     return signs
-
-
-def _address_domain(address: str) -> str:
-    return address_domain(address[-255:])
 
 
 @functools.lru_cache(2048)

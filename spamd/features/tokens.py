@@ -5,8 +5,8 @@ import string
 import zlib
 from collections.abc import Callable
 from enum import IntEnum
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from spamd.config.learning import FeatureSettings
@@ -15,8 +15,9 @@ from spamd.features.signs import signs_of
 from spamd.features.vector import Indexes, Keys
 from spamd.mail.excerpt import Excerpt
 
-HEADER_SHAPE_SPAN = 2500
+HEADER_SHAPE_SPAN = 1300
 SHAPE_LENGTH = 8
+MARKUP_SPAN = 1500
 LINK_SPAN = 80
 
 _SHAPES = bytes.maketrans(
@@ -32,23 +33,21 @@ class Kind(IntEnum):
     WORD = 0
     BIGRAM = 1
     GRAM = 2
-    SUBJECT_WORD = 3
-    HEADER_WORD = 4  # with the name of its field
-    HEADER_ORDER = 5  # the names of two fields in a row
-    HEADER_SHAPE = 6  # an n-gram with all letters and all digits alike, which tells programs apart
-    MARKUP = 7  # two words in a row
-    LINK_WORD = 8
-    SIGN = 9
-    LENGTH = 10
+    HEADER_WORD = 3
+    HEADER_SHAPE = 4  # an n-gram with all letters and all digits alike, which tells programs apart
+    MARKUP_WORD = 5
+    LINK_WORD = 6
+    SIGN = 7
+    LENGTH = 8
 
 
-class Run(NamedTuple):
+class Run(msgspec.Struct, frozen=True, eq=False, gc=False):
     kind: Kind
     hashes: Keys
     starts: Indexes | None  # in the data, of each token's last word; None for n-grams and signs
 
 
-class Tokens(NamedTuple):
+class Tokens(msgspec.Struct, frozen=True, eq=False, gc=False):
     data: bytes  # headers, links, markup, subject and text, in that order
     links_at: int
     markup_at: int
@@ -69,27 +68,25 @@ class Tokenizer:
 
     def tokenize(self, excerpt: Excerpt) -> Tokens:
         links = "".join([link[:LINK_SPAN] + "\n" for link in excerpt.links]).encode()
+        tags = excerpt.markup[:MARKUP_SPAN]
         subject = excerpt.subject.encode() + b"\n" if excerpt.subject else b""
-        data = b"".join(
-            (b"\n", excerpt.headers, b"\n", links, excerpt.markup, b"\n", subject, excerpt.text.encode())
-        )
+        data = b"".join((b"\n", excerpt.headers, b"\n", links, tags, b"\n", subject, excerpt.text.encode()))
         links_at = len(excerpt.headers) + 2
         markup_at = links_at + len(links)
-        subject_at = markup_at + len(excerpt.markup) + 1
+        subject_at = markup_at + len(tags) + 1
         text_at = subject_at + len(subject)
 
         hashes, starts = self.splitter.split(data)
-        link, markup, title, text = starts.searchsorted((links_at, markup_at, subject_at, text_at)).tolist()
+        link, markup, title = starts.searchsorted((links_at, markup_at, subject_at)).tolist()
         groups = self._groups
         runs = self._of_text(data, subject_at, hashes[title:], starts[title:])
-        if "subject" in groups:
-            runs.append(Run(Kind.SUBJECT_WORD, hashes[title:text], starts[title:text]))
         if "headers" in groups and link:
-            runs += _of_headers(data[:links_at], hashes[:link], starts[:link])
+            shapes = grams(excerpt.headers[:HEADER_SHAPE_SPAN].translate(_SHAPES), SHAPE_LENGTH)
+            runs += Run(Kind.HEADER_WORD, hashes[:link], starts[:link]), Run(Kind.HEADER_SHAPE, shapes, None)
         if "links" in groups and links:
             runs.append(Run(Kind.LINK_WORD, hashes[link:markup], starts[link:markup]))
         if "markup" in groups and title > markup:
-            runs.append(_pairs(Kind.MARKUP, hashes[markup:title], starts[markup:title]))
+            runs.append(Run(Kind.MARKUP_WORD, hashes[markup:title], starts[markup:title]))
         signs = signs_of(excerpt) if "signs" in groups else []
         runs.append(Run(Kind.SIGN, hash_signs(signs), None))
         if "length" in groups:
@@ -110,29 +107,14 @@ class Tokenizer:
             if settings.boundaries:
                 hashes = np.concatenate((_START_MARKER, hashes, _END_MARKER))
                 starts = np.concatenate(([at], starts, [len(data)]))
-            runs.append(_pairs(Kind.BIGRAM, hashes, starts))
+            runs.append(Run(Kind.BIGRAM, paired(hashes[:-1], hashes[1:]), starts[1:]))
         if "grams" in self._groups:
             runs.append(Run(Kind.GRAM, grams(data[at : at + settings.gram_span], settings.gram_length), None))
         return runs
 
 
 def hash_signs(signs: list[str]) -> Keys:
-    return np.array([zlib.crc32(sign.encode()) for sign in signs], np.uint32)
-
-
-def _pairs(kind: Kind, hashes: Keys, starts: Indexes) -> Run:
-    return Run(kind, paired(hashes[:-1], hashes[1:]), starts[1:])
-
-
-def _of_headers(headers: bytes, hashes: Keys, starts: Indexes) -> list[Run]:
-    first_words = starts.searchsorted((np.frombuffer(headers, np.uint8) == ord("\n")).nonzero()[0])
-    sizes = first_words[1:] - first_words[:-1]
-    names = first_words[:-1][sizes > 0]
-    return [
-        Run(Kind.HEADER_WORD, paired(hashes[first_words[:-1].repeat(sizes)], hashes), starts),
-        _pairs(Kind.HEADER_ORDER, hashes[names], starts[names]),
-        Run(Kind.HEADER_SHAPE, grams(headers[:HEADER_SHAPE_SPAN].translate(_SHAPES), SHAPE_LENGTH), None),
-    ]
+    return np.array(list(map(zlib.crc32, map(str.encode, signs))), np.uint32)
 
 
 def _stemmer(language: str) -> Callable[[bytes], int]:

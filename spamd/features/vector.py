@@ -1,9 +1,10 @@
 """What the model sees of a message."""
 
+import math
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,37 +13,55 @@ Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
-    """The start of a text, which may be the whole message with padding after it."""
-
-    stage: int  # its last
-    scale: float  # gives its features the values that they would have without the rest
-    rest: int  # bytes of text after it
+# Where stages 1, 2, ... of a text end, in bytes. Stage 0 is all that is not text.
+STAGE_ENDS = (48, 77, 123, 197, 315, 503, 805, 1288, 2062, 3299)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Features:
+class Hints(msgspec.Struct, frozen=True, eq=False, gc=False):
+    """What some features say for spam before any lesson."""
+
+    indexes: Indexes
+    log_odds: Floats
+    total: float
+
+
+class Stages(msgspec.Struct, frozen=True, eq=False, gc=False):
+    """How far into a long text each feature first occurs, so that its opening can be scored alone."""
+
+    of_features: NDArray[np.uint8]
+    squares: list[float]  # the squared length of the text's features up to each stage, before scaling
+    text_size: int
+
+    def scale(self, stage: int) -> float:
+        """Gives the features up to a stage the values that they would have without the rest."""
+        return math.sqrt(self.squares[-1] / self.squares[stage])
+
+    def rest(self, stage: int) -> int:
+        return self.text_size - STAGE_ENDS[stage - 1]
+
+
+NO_HINTS = Hints(np.zeros(0, np.intp), np.zeros(0, np.float32), 0.0)
+
+
+class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     """A sparse vector. The high bits of a key choose its row in the model's table."""
 
     keys: Keys
     values: Floats  # what logistic regression multiplies its weights by
     counts: Floats | None = None  # what naive Bayes counts; None is one of each
-    hints: tuple[tuple[int, float], ...] = ()  # (index of a feature, log-odds of spam before any lesson)
-    stages: NDArray[np.uint8] | None = None  # how far into the text each first occurs; 0 is outside it
-    openings: tuple[Opening, ...] = ()
+    hints: Hints = NO_HINTS
+    stages: Stages | None = None
 
-    @property
-    def hint(self) -> float:
-        return sum([weight for _, weight in self.hints])
-
-    def cut(self, opening: Opening) -> "Features":
-        """The same keys, with no value for those after the opening."""
+    def up_to(self, stage: int) -> "Features":
+        """The same keys, with no value for those that the text has only later."""
         assert self.stages is not None
-        scales = np.zeros(256, np.float32)
-        scales[0], scales[1 : opening.stage + 1] = 1, opening.scale
-        values = self.values * scales.take(self.stages)
-        return Features(self.keys, values, self.counts, tuple([x for x in self.hints if values[x[0]]]))
+        scales = np.zeros(len(self.stages.squares), np.float32)
+        scales[0], scales[1 : stage + 1] = 1, self.stages.scale(stage)
+        values = self.values * scales.take(self.stages.of_features)
+        hinted = self.hints.log_odds * (values[self.hints.indexes] > 0)
+        return Features(
+            self.keys, values, self.counts, Hints(self.hints.indexes, hinted, float(hinted.sum()))
+        )
 
 
 def from_mapping(named: Mapping[str, float]) -> Features:

@@ -1,11 +1,12 @@
 """Naive Bayes: how much likelier each feature is under each label than under the first."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from spamd.config.learning import ModelSettings
-from spamd.features.vector import Features, Floats
+from spamd.features.vector import Features, Floats, Indexes
 from spamd.model.state import State
 
 EVENING = 0.7  # 1 would scale the counts as if every label had equally many lessons
@@ -16,27 +17,32 @@ class Bayes:
         self._state = state
         self._smoothing = settings.smoothing
         self._is_multinomial = settings.bayes == "multinomial"
+        self._constants = state.cached(self._derive_constants)
+        self.log_priors = state.cached(self._derive_log_priors)
 
-    def log_ratios(self, counts: Floats) -> Floats:
-        """From counts of shape (labels, features), one row for each label after the first."""
-        factors = self._factors()
-        first = counts[0] + self._smoothing / factors[0]
-        ratios = np.empty((len(counts) - 1, len(first)), np.float32)
-        for label, ratio in enumerate(ratios, 1):
-            np.add(counts[label], self._smoothing / factors[label], out=ratio)
+    def log_ratios(self, counts: Sequence[Floats]) -> list[Floats]:
+        """From each label's counts of the features, one array for each label after the first."""
+        pseudocounts, scales = self._constants()
+        first = counts[0] + pseudocounts[0]
+        ratios = []
+        for label in range(1, len(pseudocounts)):
+            ratio = counts[label] + pseudocounts[label]
             ratio /= first
-            ratio *= factors[label] / factors[0]
-        if self._is_multinomial:
-            sizes = self._state.tokens + self._smoothing * (self._state.types[0] + 1)  # one unseen type
-            ratios *= sizes[0] / sizes[1:, None]
-        return np.log(ratios, out=ratios)
+            ratio *= scales[label]
+            ratios.append(np.log(ratio, ratio))
+        return ratios
 
-    def _factors(self) -> list[float]:
-        lessons = self._state.lessons.tolist()
+    def _derive_constants(self) -> tuple[list[np.float32], list[np.float32]]:
+        """For each label: what is added to its counts, and what they are then multiplied by."""
+        state = self._state
         if self._is_multinomial:
-            return [1.0] * len(lessons)
-        middle = math.sqrt((lessons[0] + 1) * (sum(lessons[1:]) + 1))
-        return [(middle / (count + 1)) ** EVENING for count in lessons]
+            factors = [1.0] * len(state.lessons)
+            scales = (1 / (state.tokens + self._smoothing * (state.types[0] + 1))).tolist()  # one unseen type
+        else:
+            lessons = state.lessons.tolist()
+            middle = math.sqrt((lessons[0] + 1) * (sum(lessons[1:]) + 1))
+            factors = scales = [(middle / (count + 1)) ** EVENING for count in lessons]
+        return [np.float32(self._smoothing / x) for x in factors], [np.float32(x / scales[0]) for x in scales]
 
     def amounts(self, features: Features) -> Floats:
         """What each log ratio is multiplied by. Squared values make the sum a weighted mean."""
@@ -44,7 +50,7 @@ class Bayes:
             return features.values * features.values
         return np.ones(len(features.keys), np.float32) if features.counts is None else features.counts
 
-    def log_priors(self) -> list[float]:
+    def _derive_log_priors(self) -> list[float]:
         lessons = self._state.lessons.tolist()
         if not self._is_multinomial:
             return [0.0] * (len(lessons) - 1)
@@ -63,6 +69,6 @@ class Bayes:
             state.tokens[label] = max(0, state.tokens[label] + np.broadcast_to(amounts, len(rows)).sum())
         state.lessons[label] = max(0, state.lessons[label] + weight)
 
-    def _types_among(self, rows: np.ndarray) -> int:
+    def _types_among(self, rows: Indexes) -> int:
         counts = self._state.table[np.unique(rows), : len(self._state.lessons)]
         return int(counts.any(axis=1).sum())

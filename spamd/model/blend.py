@@ -1,7 +1,8 @@
 """How the models' log-odds are weighed into one."""
 
 import math
-from typing import NamedTuple
+
+import msgspec
 
 from spamd.config.learning import ModelSettings
 from spamd.lesson import SPAM
@@ -14,7 +15,7 @@ CAUTION = 3.0
 CAUTION_OF_INFERRED = 12.0
 
 
-class Mix(NamedTuple):
+class Mix(msgspec.Struct, frozen=True, gc=False):
     """For one label against ham."""
 
     bayes: float
@@ -26,6 +27,7 @@ class Mix(NamedTuple):
 class Blend:
     def __init__(self, settings: ModelSettings, state: State, labels: tuple[str, ...]) -> None:
         self._state = state
+        self._mixes = state.cached(self._calibrated)
         self.is_on = settings.use == "blend"
         alone = Mix(settings.use == "bayes", settings.use == "logistic")
         # Logistic regression learns what this mix gets wrong, so it makes up for the other two.
@@ -33,8 +35,9 @@ class Blend:
 
     def mixes(self) -> list[Mix]:
         """The plain mixes, calibrated."""
-        if not self.is_on:
-            return self.plain
+        return self._mixes() if self.is_on else self.plain
+
+    def _calibrated(self) -> list[Mix]:
         ham, *others = self._state.taught.tolist()
         inferred = 1 - float(self._state.stated[0]) / max(1, ham)
         bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)

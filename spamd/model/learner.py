@@ -17,7 +17,7 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "1"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "2"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
@@ -75,7 +75,7 @@ class Learner:
         progress.lessons += 1
         self._fade(example.time)
         reading = model.read(example.features)
-        support = _support(model.blended(reading, model.blend.mixes()), label)
+        support = _support(reading.log_odds(model.blend.mixes()), label)
         voice = self._voice(example, support)
         if replaces:
             self._take_back(replaces, entirely=voice > 0.5 or replaces.user == example.user)
@@ -125,7 +125,7 @@ class Learner:
     def _share(self, reading: Reading, label: int, entry: Entry) -> None:
         model, progress = self._model, self._progress
         is_heard = entry.counted > 0.5
-        if not model.blend.is_on or np.delete(model.state.lessons, label).any():
+        if not model.blend.is_on or sum(lessons := model.state.lessons.tolist()) > lessons[label]:
             self._step(reading, label, entry.weight, is_new=is_heard)
             if is_heard:
                 progress.memory.add(label, entry)
@@ -145,19 +145,18 @@ class Learner:
 
     def _step(self, reading: Reading, label: int, weight: float, is_new: bool) -> None:
         model, plain = self._model, self._model.blend.plain
-        log_odds = reading.logistic
+        log_odds = [sums.logistic for sums in reading.sums]
         if model.blend.is_on:
             if is_new:
-                hints = [mix.hint * reading.features.hint for mix in plain]
-                self._calibration.note(label, list(zip(reading.bayes, reading.logistic, hints, strict=True)))
-            reading, opening = (
-                model.narrowed(reading, plain, HAM_OPENING_GATE) if not label else (reading, None)
-            )
-            log_odds = model.blended(reading, plain, opening)
+                hint, pairs = reading.features.hints.total, zip(reading.sums, plain, strict=True)
+                self._calibration.note(label, [(x.bayes, x.logistic, mix.hint * hint) for x, mix in pairs])
+            if not label:
+                reading = model.narrowed(reading, plain, HAM_OPENING_GATE)
+            log_odds = reading.log_odds(plain)
         errors = errors_of(log_odds, label, MARGIN if model.logistic.is_adaptive else 0.0)
         self._progress.steps += 1
-        keys, time = reading.features.keys, self._progress.steps
-        model.logistic.step(keys, reading.columns, reading.inputs, errors, weight, time)
+        keys, inputs = reading.features.keys, [sums.inputs for sums in reading.sums]
+        model.logistic.step(keys, reading.columns, inputs, errors, weight, self._progress.steps)
 
     def _suit(self, features: Features, label: int, user: str) -> None:
         """Gives the user weights of their own, if the shared model still does not agree with them."""

@@ -9,7 +9,7 @@ from spamd.config.learning import ModelSettings
 from spamd.features.vector import Features, Floats, Keys
 from spamd.model.state import State
 
-BASE_STRENGTH = 0.4  # of a feature about which naive Bayes knows nothing
+BASE_STRENGTH = np.float32(0.4)  # of a feature about which naive Bayes knows nothing
 _EPSILON = 1e-4
 _NEGLIGIBLE = 0.002
 _MIN_LOG_SHRINKAGE = -12.0
@@ -41,37 +41,38 @@ class Logistic:
     def inputs(self, features: Features, log_ratios: Floats) -> Floats:
         """A feature that naive Bayes finds telling gets a larger value (Wang and Manning, 2012)."""
         if not self.is_adaptive:
-            return np.broadcast_to(features.values, log_ratios.shape)
+            return features.values
         inputs: Floats = np.abs(log_ratios)
         inputs += BASE_STRENGTH
         inputs *= features.values
         return inputs
 
-    def terms(self, columns: Floats, inputs: Floats) -> Floats:
-        terms = inputs * columns[self._labels : -1]
+    def terms(self, columns: Floats, label: int, inputs: Floats) -> Floats:
+        terms: Floats = inputs * columns[self._labels + label - 1]
         return terms * math.exp(self._state.log_shrinkage[0]) if self._settings.l2 else terms
 
     def step(
-        self, keys: Keys, columns: Floats, inputs: Floats, errors: list[float], weight: float, time: int
+        self, keys: Keys, columns: Floats, inputs: list[Floats], errors: list[float], weight: float, time: int
     ) -> None:
         """`columns` is a copy of the keys' rows, transposed, and is written back. `time` counts from 1."""
         state, settings = self._state, self._settings
         if self.is_adaptive and not settings.l2 and max(map(abs, errors)) < _NEGLIGIBLE:
             return
         rate = settings.rate / time if settings.steps == "1/t" else settings.rate
-        changes = inputs * np.array(errors, np.float32)[:, None]
+        changes = [x * error for x, error in zip(inputs, errors, strict=True)]
         if self.is_adaptive:
             squares = columns[-1]
             for change in changes:
                 squares += change * change
-            changes /= np.sqrt(squares + _EPSILON)
+            roots = np.sqrt(squares + _EPSILON)
+            changes = [change / roots for change in changes]
         else:
             state.bias += rate * weight * np.array(errors)
         if settings.l2:
             # All weights shrink by one shared factor, so that a step touches only the message's rows.
             state.log_shrinkage += math.log1p(-rate * settings.l2)
-        changes *= rate * weight / math.exp(state.log_shrinkage[0])
-        columns[self._labels : -1] += changes
+        for column, change in enumerate(changes, self._labels):
+            columns[column] += change * (rate * weight / math.exp(state.log_shrinkage[0]))
         state.rows.put(keys >> state.shift, columns.T.reshape(-1).view(state.rows.dtype))
         if state.log_shrinkage[0] < _MIN_LOG_SHRINKAGE:
             state.table[:, self._labels : -1] *= math.exp(state.log_shrinkage[0])

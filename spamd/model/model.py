@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from spamd.config.learning import ModelSettings
-from spamd.features.vector import Features, Floats, Opening
+from spamd.features.vector import Features, Floats
 from spamd.model import readiness
 from spamd.model.bayes import Bayes
 from spamd.model.blend import Blend, Mix
 from spamd.model.logistic import Logistic
-from spamd.model.padding import handicap, spammiest_opening
+from spamd.model.padding import Opening, spammiest_opening
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.state import Numbers, State
 from spamd.model.taste import Taste
@@ -41,17 +42,34 @@ class Contributions:
     opening: Opening | None  # set if the text was judged by its opening alone
 
 
-class Reading(NamedTuple):
-    """One look at the table for a message. Arrays have a row for each label after the first."""
+class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
+    """What the two models make of a message, for one label against the first."""
 
-    features: Features
-    columns: Floats  # the features' rows of the table, transposed
     log_ratios: Floats
     amounts: Floats  # what naive Bayes multiplies them by
     inputs: Floats  # of logistic regression
-    terms: Floats  # times its weights
-    bayes: list[float]
-    logistic: list[float]
+    terms: Floats  # the inputs times their weights
+    bayes: float
+    logistic: float
+
+    def blended(self, mix: Mix, hint: float) -> float:
+        return mix.bayes * self.bayes + mix.logistic * self.logistic + mix.hint * hint + mix.bias
+
+
+class Reading(msgspec.Struct, frozen=True, eq=False, gc=False):
+    """One look at the table for a message."""
+
+    features: Features
+    columns: Floats  # the features' rows of the table, transposed
+    sums: list[Sums]  # for each label after the first
+    opening: Opening | None = None  # set if the features are those of the opening alone
+
+    def log_odds(self, mixes: list[Mix]) -> list[float]:
+        hint = self.features.hints.total
+        log_odds = [sums.blended(mixes[label], hint) for label, sums in enumerate(self.sums)]
+        if self.opening:
+            log_odds[0] -= self.opening.handicap
+        return log_odds
 
 
 class Model:
@@ -62,6 +80,8 @@ class Model:
         self.state = state = State(settings, len(labels), buffer)
         self.bayes, self.logistic = Bayes(settings, state), Logistic(settings, state)
         self.blend, self.taste = Blend(settings, state, labels), Taste(state)
+        self._ready = state.cached(lambda: not any(self.needs.values()))
+        self._guards_openings = self.blend.is_on and settings.bayes == "balanced"
 
     @staticmethod
     def size(settings: ModelSettings, labels: tuple[str, ...]) -> int:
@@ -77,72 +97,62 @@ class Model:
 
     @property
     def ready(self) -> bool:
-        return not any(self.needs.values())
+        return self._ready()
 
     def score(self, features: Features, user: str | None = None) -> Scores:
         mixes = self.blend.mixes()
-        reading, opening = self._judged(features, mixes)
-        log_odds = self.blended(reading, mixes, opening)
+        reading = self.narrowed(self.read(features), mixes, OPENING_GATE)
+        log_odds = reading.log_odds(mixes)
         if (taste := self.taste.terms(features, user)) is not None:
             log_odds = [x + own for x, own in zip(log_odds, taste.sum(axis=1).tolist(), strict=True)]
-        return Scores((0.0, *log_odds), (0.0, *reading.bayes), (0.0, *reading.logistic))
+        bayes, logistic = [0.0], [0.0]
+        for sums in reading.sums:
+            bayes.append(sums.bayes)
+            logistic.append(sums.logistic)
+        return Scores((0.0, *log_odds), tuple(bayes), tuple(logistic))
 
     def contributions(self, features: Features, user: str | None = None) -> Contributions:
         mixes = self.blend.mixes()
-        reading, opening = self._judged(features, mixes)
+        reading = self.narrowed(self.read(features), mixes, OPENING_GATE)
         shares = np.zeros((4, len(self.labels), len(features.keys)))
-        bayes, logistic, hints, taste = shares[:, 1:]
-        for label, mix in enumerate(mixes):
-            bayes[label] = mix.bayes * reading.log_ratios[label] * reading.amounts
-            logistic[label] = mix.logistic * reading.terms[label]
-            for index, hint in reading.features.hints:
-                hints[label, index] = mix.hint * hint
+        bayes, logistic, hints, taste = shares
+        for label, (mix, sums) in enumerate(zip(mixes, reading.sums, strict=True), 1):
+            bayes[label] = mix.bayes * sums.log_ratios * sums.amounts
+            logistic[label] = mix.logistic * sums.terms
+            hints[label, features.hints.indexes] = mix.hint * reading.features.hints.log_odds
         if (own := self.taste.terms(features, user)) is not None:
-            taste[:] = own
+            taste[1:] = own
         constant = np.array(self.score(features, user).log_odds) - shares.sum(axis=(0, 2))
-        return Contributions(shares[0], shares[1], shares[2], shares[3], tuple(constant.tolist()), opening)
+        return Contributions(bayes, logistic, hints, taste, tuple(constant.tolist()), reading.opening)
 
     def read(self, features: Features, leave_out: tuple[int, float] | None = None) -> Reading:
         """`leave_out` is the label and weight with which this very message has been counted."""
         columns = self.state.table.take(features.keys >> self.state.shift, axis=0).T
-        counts: Any = columns[: len(self.labels)]
+        counts: Any = columns
         if leave_out:
             label, weight = leave_out
-            counts = list(counts)
+            counts = list(columns[: len(self.labels)])
             own = weight if features.counts is None else weight * features.counts
             counts[label] = np.maximum(counts[label] - own, 0)
-        return self.reread(features, columns, self.bayes.log_ratios(counts))
+        return Reading(features, columns, self._sums(features, columns, self.bayes.log_ratios(counts)))
 
-    def reread(self, features: Features, columns: Floats, log_ratios: Floats) -> Reading:
-        amounts, inputs = self.bayes.amounts(features), self.logistic.inputs(features, log_ratios)
-        terms = self.logistic.terms(columns, inputs)
-        bayes = [
-            float(x.dot(amounts)) + prior
-            for x, prior in zip(log_ratios, self.bayes.log_priors(), strict=True)
-        ]
-        logistic = (terms.sum(axis=1) + self.state.bias).tolist()
-        return Reading(features, columns, log_ratios, amounts, inputs, terms, bayes, logistic)
-
-    def blended(self, reading: Reading, mixes: list[Mix], opening: Opening | None = None) -> list[float]:
-        hint = reading.features.hint
-        log_odds = [
-            mix.bayes * bayes + mix.logistic * logistic + mix.hint * hint + mix.bias
-            for mix, bayes, logistic in zip(mixes, reading.bayes, reading.logistic, strict=True)
-        ]
-        if opening:
-            log_odds[0] -= handicap(opening)
-        return log_odds
-
-    def narrowed(self, reading: Reading, mixes: list[Mix], gate: float) -> tuple[Reading, Opening | None]:
+    def narrowed(self, reading: Reading, mixes: list[Mix], gate: float) -> Reading:
         """The text's opening, if that is spammier than both the whole and `gate`; else the whole."""
-        features = reading.features
-        if not features.openings or self.settings.use != "blend" or self.settings.bayes != "balanced":
-            return reading, None
-        bayes_terms = reading.log_ratios[0] * reading.amounts
-        opening, log_odds = spammiest_opening(features, bayes_terms, reading.terms[0], mixes[0])
-        if log_odds <= max(gate, self.blended(reading, mixes)[0]):
-            return reading, None
-        return self.reread(features.cut(opening), reading.columns, reading.log_ratios), opening
+        features, sums = reading.features, reading.sums[0]
+        if features.stages is None or not self._guards_openings:
+            return reading
+        opening = spammiest_opening(features, sums.log_ratios * sums.amounts, sums.terms, mixes[0])
+        if opening.log_odds <= gate or opening.log_odds <= sums.blended(mixes[0], features.hints.total):
+            return reading
+        features, log_ratios = features.up_to(opening.stage), [x.log_ratios for x in reading.sums]
+        return Reading(features, reading.columns, self._sums(features, reading.columns, log_ratios), opening)
 
-    def _judged(self, features: Features, mixes: list[Mix]) -> tuple[Reading, Opening | None]:
-        return self.narrowed(self.read(features), mixes, OPENING_GATE)
+    def _sums(self, features: Features, columns: Floats, log_ratios: list[Floats]) -> list[Sums]:
+        amounts, priors, sums = self.bayes.amounts(features), self.bayes.log_priors(), []
+        for index, ratios in enumerate(log_ratios):
+            inputs = self.logistic.inputs(features, ratios)
+            terms = self.logistic.terms(columns, index + 1, inputs)
+            bayes = float(ratios.dot(amounts)) + priors[index]
+            logistic = float(np.add.reduce(terms)) + self.state.bias.item(index)
+            sums.append(Sums(ratios, amounts, inputs, terms, bayes, logistic))
+        return sums

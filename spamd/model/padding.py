@@ -1,35 +1,42 @@
 """Good words appended to a spam cannot change how its opening reads, so openings are scored too."""
 
+import msgspec
 import numpy as np
 
-from spamd.features.vector import Features, Floats, Opening
+from spamd.features.vector import STAGE_ENDS, Features, Floats
 from spamd.model.blend import Mix
 
 LEAST_HANDICAP = 0.3
 MOST_HANDICAP = 8.0
-FULL_PADDING = 2500  # bytes
+LEAST_PADDING, FULL_PADDING = 1000, 2500  # bytes
 
 
-def handicap(opening: Opening) -> float:
-    """Log-odds taken off an opening's score. A short rest is less likely to be padding."""
-    return LEAST_HANDICAP + MOST_HANDICAP * max(0.0, 1 - opening.rest / FULL_PADDING)
+class Opening(msgspec.Struct, frozen=True, gc=False):
+    stage: int  # its last
+    rest: int  # bytes of text after it
+    handicap: float  # log-odds taken off its score: a short rest is less likely to be padding
+    log_odds: float
 
 
-def spammiest_opening(features: Features, bayes: Floats, logistic: Floats, mix: Mix) -> tuple[Opening, float]:
-    """With its log-odds, from each feature's terms for the whole message."""
-    assert features.stages is not None
-    stages, size = features.stages.astype(np.intp), features.openings[-1].stage + 1
-    linear, square = np.bincount(stages, logistic, size).tolist(), np.bincount(stages, bayes, size).tolist()
-    hints = [0.0] * len(linear)
-    for index, hint in features.hints:
-        hints[stages[index]] += hint
-    fixed = mix.logistic * linear[0] + mix.bayes * square[0] + mix.hint * hints[0] + mix.bias
+def spammiest_opening(features: Features, bayes: Floats, logistic: Floats, mix: Mix) -> Opening:
+    """From each feature's terms for the whole message, whose text is longer than LEAST_PADDING."""
+    stages, hints = features.stages, features.hints
+    assert stages is not None
+    places, size = stages.of_features.astype(np.intp), len(stages.squares)
+    linear, square = np.bincount(places, logistic, size).tolist(), np.bincount(places, bayes, size).tolist()
+    hinted = np.bincount(places[hints.indexes], hints.log_odds, size).tolist()
+    fixed = mix.logistic * linear[0] + mix.bayes * square[0] + mix.hint * hinted[0] + mix.bias
     text_linear = text_square = 0.0
-    scored = []
-    for opening in features.openings:  # one for each stage from 1 on
-        text_linear += mix.logistic * linear[opening.stage]
-        text_square += mix.bayes * square[opening.stage]
-        fixed += mix.hint * hints[opening.stage]
-        text = opening.scale * (text_linear + opening.scale * text_square)
-        scored.append((opening, fixed + text - handicap(opening)))
-    return max(scored, key=lambda pair: pair[1])
+    best = Opening(0, 0, 0, -np.inf)
+    for stage in range(1, len(STAGE_ENDS) + 1):
+        if (rest := stages.rest(stage)) < LEAST_PADDING:
+            break
+        text_linear += mix.logistic * linear[stage]
+        text_square += mix.bayes * square[stage]
+        fixed += mix.hint * hinted[stage]
+        scale = stages.scale(stage)
+        handicap = LEAST_HANDICAP + (MOST_HANDICAP * (1 - rest / FULL_PADDING) if rest < FULL_PADDING else 0)
+        log_odds = fixed + scale * (text_linear + scale * text_square) - handicap
+        if log_odds > best.log_odds:
+            best = Opening(stage, rest, handicap, log_odds)
+    return best

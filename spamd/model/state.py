@@ -1,7 +1,8 @@
 """Everything that scoring needs, laid out in one flat buffer. All zeros is an untrained model."""
 
-from collections.abc import Mapping
-from typing import Any
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from spamd.config.learning import ModelSettings
 
 Numbers = NDArray[np.float64]
+T = TypeVar("T")
 
 _USER_FLAGS = 1 << 16
 _FADED_AWAY = 1e-7
@@ -48,17 +50,23 @@ class State:
         self.lessons: Numbers = totals[0]  # by weight, and fading like the counts
         self.tokens: Numbers = totals[1]  # the sum of all counts
         self.taught: Numbers = totals[2]  # lessons in force
-        self.stated: Numbers = totals[9]  # those of them that are not inferred
-        self.given: Numbers = totals[3]  # those of them that the admin gave
-        self.bias: Numbers = totals[4, 1:]
-        self.blend: Numbers = totals[5:8, 1:]  # what calibration adds to each model's weight and to the bias
-        self.types: Numbers = totals[8, :1]  # rows with a count
-        self.log_shrinkage: Numbers = totals[8, 1:2]  # L2 decay that the weights have yet to be given
+        self.stated: Numbers = totals[3]  # those of them that are not inferred
+        self.given: Numbers = totals[4]  # those of them that the admin gave
+        self.bias: Numbers = totals[5, 1:]
+        self.blend: Numbers = totals[6:9, 1:]  # what calibration adds to each model's weight and to the bias
+        self.types: Numbers = totals[9, :1]  # rows with a count
+        self.log_shrinkage: Numbers = totals[9, 1:2]  # L2 decay that the weights have yet to be given
 
     @staticmethod
     def size(settings: ModelSettings, labels: int) -> int:
         shapes = _layout(settings, labels).values()
         return sum(int(np.prod(shape)) * np.dtype(dtype).itemsize for shape, dtype in shapes)
+
+    def cached(self, derive: Callable[[], T]) -> Callable[[], T]:
+        """Calls `derive` again only when the totals have changed."""
+        snapshot = self._arrays["totals"].tobytes
+        latest = functools.lru_cache(1)(lambda totals: derive())
+        return lambda: latest(snapshot())
 
     def fade(self, factor: float) -> None:
         """Shrinks all evidence. A row of which next to nothing is left becomes free again."""

@@ -1,4 +1,4 @@
-"""Learning from silence: a verdict that an active user left uncorrected is weak evidence that it was right."""
+"""Learning from silence: a verdict that an active user left uncorrected was probably right."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ HAM_MARGIN = 2.3  # points under the threshold; at the default one, even odds
 FIRST_SPAM = 3  # lessons of spam from which the first ham can be told
 UNREPORTED_PER_REPORT = 1.5  # how much spam is assumed to hide among the mail that nobody reported
 FIRST_HAM_SHARE = 0.6  # of the rest
-PLAINLY_HAM, PLAINLY_SPAM = -1.0, 1.5  # hints, in log-odds
-LIKENESS_WEIGHT = 0.3
+PLAINLY_HAM, PLAINLY_SPAM = -1.2, 2.0  # hints, in log-odds
+LIKENESS_WEIGHT = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,9 +101,9 @@ def _first_ham(service: Service, quiet: list[_Quiet], reported: int) -> list[_Qu
     untagged = [x for x in quiet if x.mail.label == HAM]
     spam = reported * UNREPORTED_PER_REPORT
     room = FIRST_HAM_SHARE * (len(untagged) - spam)
-    untagged.sort(key=lambda x: x.features.hint + LIKENESS_WEIGHT * model.score(x.features).bayes[1])
+    untagged.sort(key=lambda x: x.features.hints.total + LIKENESS_WEIGHT * model.score(x.features).bayes[1])
     return [
         x
         for rank, x in enumerate(untagged, 1)
-        if x.features.hint < (PLAINLY_SPAM if rank <= room else PLAINLY_HAM)
+        if x.features.hints.total < (PLAINLY_SPAM if rank <= room else PLAINLY_HAM)
     ]
