@@ -1,6 +1,7 @@
 """The milter listener: one port for inbound mail, outbound mail and reports."""
 
 import logging
+import socket
 
 from spamd.listening.client import Client
 from spamd.listening.door import Door, log_fault
@@ -37,7 +38,7 @@ class MilterDoor(Door):
         session, rest = Session(client.spool, self.gate.limits.message_size), b""
         while True:
             chunk = await client.read_some()
-            had_content = session.has_content
+            had_content, is_answered = session.has_content, False
             arrived, rest = packets.split(rest + chunk)
             for command, payload in arrived:
                 if command == packets.QUIT:
@@ -48,6 +49,7 @@ class MilterDoor(Door):
                     session.reset()
                 if answer:
                     client.write(answer)
+                is_answered = bool(answer)
             session.settle()
             client.busy = session.sender is not None
             if had_content and session.has_content:
@@ -56,6 +58,8 @@ class MilterDoor(Door):
                 client.expect()
             elif session.terms and arrived:
                 client.allow(MTA_SECONDS)
+            if not is_answered:
+                _hurry_ack(client)
             if client.congested or client.buffer:
                 await client.drain()
 
@@ -65,3 +69,9 @@ class MilterDoor(Door):
         except Exception as error:
             log_fault(error)
             return packets.refusal("451 4.3.0", "Internal error")
+
+
+def _hurry_ack(client: Client) -> None:
+    """With no reply to carry it, TCP's ACK waits 40 ms, and Sendmail's next small packet waits for that."""
+    if hasattr(socket, "TCP_QUICKACK") and client.host and not client.transport.is_closing():
+        client.transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

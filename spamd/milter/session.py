@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from spamd.listening.spool import Spool
 from spamd.milter import packets
-from spamd.milter.content import Content
+from spamd.milter.content import ALWAYS_HELD, Content
 from spamd.milter.packets import BadPacket, Terms
 from spamd.milter.trace import received
 from spamd.service.envelope import Envelope
@@ -32,6 +32,7 @@ class Session:
         self._connect = self._helo = b""
         self._macros: dict[bytes, bytes] = {}  # by the event that they came with
         self._recipients: list[bytes] = []
+        self._envelope_size = 0
         self._content = Content(spool, size_limit)
 
     def take(self, command: int, payload: bytes) -> bytes | Message:
@@ -70,7 +71,9 @@ class Session:
     def _note(self, command: int, payload: bytes) -> None:
         argument = payload.partition(b"\0")[0]
         if command == packets.RCPT:
-            if not self._spool.charge(len(argument) + RECIPIENT_BYTES):
+            size = len(argument) + RECIPIENT_BYTES
+            self._envelope_size += size
+            if self._envelope_size > ALWAYS_HELD and not self._spool.charge(size):
                 raise BadPacket("there is no room for its recipients")
             self._recipients.append(argument)
         elif command == packets.MAIL:
@@ -90,7 +93,7 @@ class Session:
 
     def _begin(self, sender: bytes | None) -> None:
         self.sender, self.has_content = sender, False
-        self._recipients = []
+        self._recipients, self._envelope_size = [], 0
         self._spool.clear()
         self._content = Content(self._spool, self._size_limit)
 

@@ -137,7 +137,7 @@ def test_with_no_room_mail_is_scanned_in_part_and_a_report_waits(start):
     with contextlib.closing(Mta(door.connect())) as other:
         other.begin()
         other.say(b"B", bytes(100_000))
-        eventually(lambda: door.gate.buffered > 100_000)
+        eventually(lambda: door.gate.buffered >= 100_000)
         assert mta.send(letters.ham(1) + PADDING)[-1] == CONTINUE
         assert mta.send(REPORT + PADDING, **AS_USER)[0][1].startswith(b"452 ")
     assert site.lessons() == {}

@@ -11,7 +11,7 @@ from tests.rigs.postfix import Postfix
 from tests.rigs.snippets import SOCKET, SOCKET_GROUP, settings
 from tests.setups.mail import FORGED, assert_tagged_once, await_match, is_flagged, miss, taught
 
-PORTS = {10025: free_port()}
+PORTS = {10025: free_port(), 10028: free_port()}
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +28,7 @@ def dovecot(public, command, local):
 @pytest.fixture(scope="module")
 def daemon(tmp_path_factory, dovecot, local):
     daemon = Daemon(tmp_path_factory.mktemp("dovecot"), **settings("procmail/local.yaml", local))
+    daemon.configure(outbound={"relay": f"smtp://127.0.0.1:{PORTS[10028]}"})
     daemon.configure(**settings("dovecot/lmtp.yaml", PORTS | {"/run/dovecot/lmtp": dovecot.lmtp}))
     with taught(daemon):
         yield daemon
@@ -35,7 +36,10 @@ def daemon(tmp_path_factory, dovecot, local):
 
 @pytest.fixture(scope="module")
 def postfix(daemon):
-    with Postfix(PROJECT / "config/dovecot/postfix-main.cf", replace=PORTS) as postfix:
+    """With the outbound side of the Postfix guide, and port 25 as it was."""
+    snippets = (PROJECT / "config/dovecot/postfix-main.cf", "after-queue.master.cf")
+    ports = PORTS | {10027: daemon.outbound}
+    with Postfix(*snippets, master="smtp inet n - n - - smtpd", replace=ports) as postfix:
         yield postfix
 
 
@@ -61,7 +65,7 @@ def test_spam_goes_to_junk_and_ham_to_the_inbox(postfix, dovecot):
 def test_a_forward_changes_the_verdict_for_that_recipient_only(postfix, dovecot, daemon):
     assert postfix.send(miss(1))[0] == 250
     missed = dovecot.take()
-    assert daemon.send(daemon.outbound, letters.inline(missed), USER, "spam@example.com")[0] == 250
+    assert postfix.submit(letters.inline(missed))[0] == 250
     await_match(daemon, missed)
     assert postfix.send(miss(2), to=(USER, COLLEAGUE))[0] == 250
     assert is_flagged(dovecot.take("user", "Junk"))
@@ -70,13 +74,12 @@ def test_a_forward_changes_the_verdict_for_that_recipient_only(postfix, dovecot,
 
 def test_moving_into_junk_teaches_spam_and_moving_out_teaches_ham(postfix, dovecot, daemon):
     with dovecot.imap() as imap:
-        missed = arrive(postfix, imap, miss(3, topic=1), "INBOX")
+        mail_id = letters.parse(arrive(postfix, imap, miss(3, topic=1), "INBOX"))["X-Spam-Id"]
         move(imap, "INBOX", "Junk")
         assert "Error" not in dovecot.log
-        await_match(daemon, missed)
-        assert "label=spam new=1" in daemon.log.splitlines()[-1]
+        assert f"from={USER} label=spam new=1 originals={mail_id}" in daemon.log
         move(imap, "Junk", "Archive")
-        assert "label=ham new=1" in daemon.log.splitlines()[-1]
+        assert f"label=ham new=1 originals={mail_id}" in daemon.log
     assert postfix.send(miss(4, topic=1))[0] == 250
     assert not is_flagged(dovecot.take())
 

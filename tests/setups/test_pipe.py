@@ -84,3 +84,8 @@ def test_settings_that_cannot_be_read_are_no_obstacle(daemon, command, public):
     done = subprocess.run(words, input=SPAM, capture_output=True, extra_groups=[SOCKET_GROUP], **MAIL_USER)
     assert (done.returncode, done.stderr) == (0, b"")
     assert_tagged_once(done.stdout, letters.pitch(1))
+
+
+def test_spamc_can_use_the_same_socket(daemon, public):
+    words = [program("spamc"), "-F", "/dev/null", "-x", "-U", public / "local.sock"]
+    assert_tagged_once(subprocess.run(words, input=SPAM, capture_output=True).stdout, letters.pitch(1))

@@ -10,7 +10,7 @@ from spamd.store.store import open_store_to_read
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import COLLEAGUE, USER, parse
-from tests.rigs.outside import eventually, free_port
+from tests.rigs.outside import eventually, free_port, shared
 from tests.rigs.postfix import SNIPPETS, Postfix
 from tests.rigs.snippets import settings
 from tests.setups.mail import (
@@ -38,7 +38,9 @@ def daemon(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def postfix(daemon):
-    with Postfix(*GUIDE, main="smtpd_authorized_xclient_hosts = 127.0.0.1", replace=PORTS | {"/etc/postfix": SNIPPETS}) as postfix:
+    with Postfix(
+        *GUIDE, main="smtpd_authorized_xclient_hosts = 127.0.0.1", replace=PORTS | {"/etc/postfix": SNIPPETS}
+    ) as postfix:
         yield postfix
 
 
@@ -157,3 +159,12 @@ def test_mail_waits_while_the_daemon_is_down(postfix, daemon):
         assert postfix.send(letters.ham(3))[0] == 451
     finally:
         daemon.start()
+
+
+def test_messy_mail_gets_our_verdict_and_no_other(postfix):
+    paths = sorted(shared("testsets/mime").rglob("*.eml"))
+    assert len(paths) > 100
+    for path in paths:
+        raw = b"".join(line + b"\r\n" for line in path.read_bytes().splitlines())
+        head = deliver(postfix, FORGED + raw).partition(b"\n\n")[0].lower()
+        assert head.count(b"\nx-spam-status:") == 1 and b"x-spam-id: forged" not in head, path.name
