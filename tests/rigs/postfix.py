@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tests.rigs.letters import USER
 from tests.rigs.outside import PROJECT, eventually, free_port, program
+from tests.rigs.snippets import swapped, take
 
 SNIPPETS = PROJECT / "config" / "postfix"
 PASSWORD = "correct horse"
@@ -190,9 +191,9 @@ class Postfix:
         path = self.folder / "postfix.log"
         return path.read_text(errors="replace") if path.exists() else ""
 
-    def send(self, raw, sender=STRANGER, to=(USER,), options=()):
+    def send(self, raw, sender=STRANGER, to=(USER,), options=(), port=None):
         """From outside, on port 25. Returns the first refusal, or the reply to the dot, as (code, text)."""
-        with self._client(self.smtp) as client:
+        with self._client(port or self.smtp) as client:
             return _transact(client, raw, sender, to, options)
 
     def submit(self, raw, sender=USER, to=("spam@example.com",), login=USER, options=()):
@@ -213,10 +214,7 @@ class Postfix:
 
     def take(self, name="user"):
         """Waits for one message, and removes it from the mailbox."""
-        file = eventually(lambda: next(self.folder.glob(f"mail/{name}/new/*"), None))
-        raw = file.read_bytes()
-        file.unlink()
-        return raw
+        return take(self.folder / "mail" / name)
 
     def queued(self):
         return self.run("postqueue", "-j").splitlines()
@@ -228,8 +226,7 @@ class Postfix:
     def _merged(self, kind, own, key):
         snippets = [path.read_text() for path in self._snippets if path.name.endswith(kind)]
         text = "\n".join([*snippets, own[1].replace("{folder}", str(self.folder))])
-        swaps = {str(old): str(new) for old, new in self.replace.items()}
-        text = re.sub("|".join(map(re.escape, swaps)), lambda match: swaps[match[0]], text)
+        text = swapped(text, self.replace)
         entries = re.findall(r"^[^#\s].*\n(?:[ \t].*\n)*", f"{own[0]}\n{text}\n", re.M)
         return "".join({tuple(re.match(key, entry)[0].split()): entry for entry in entries}.values())
 
