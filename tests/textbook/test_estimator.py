@@ -1,3 +1,5 @@
+import doctest
+import math
 import pickle
 
 import pytest
@@ -7,6 +9,7 @@ from spamd import estimator
 from spamd.estimator import Classifier
 from tests.evaluate.corpora import mixed
 from tests.rigs import letters
+from tests.rigs.outside import PROJECT
 from tests.rigs.site import Site
 
 SMALL = {"table_bits": 12}
@@ -31,7 +34,7 @@ def test_it_scores_mail_as_the_daemon_does(tmp_path):
     log_odds = site.service.judge.scores(site.service.read(raw)).log_odds[1]
     for x in (raw, letters.parse(raw)):
         ham, spam = taught(mixed(40)).predict_proba_one(x).values()
-        assert spam / ham == pytest.approx(2.718281828**log_odds, rel=0.05 * (x is not raw) + 1e-6)
+        assert spam / ham == pytest.approx(math.exp(log_odds), rel=0.05 * (x is not raw) + 1e-6)
 
 
 @pytest.mark.parametrize(
@@ -88,3 +91,8 @@ def test_a_label_that_comes_too_late_is_refused_and_harms_nothing(monkeypatch):
 def test_a_mistake_names_its_cause(mistake, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         mistake()
+
+
+def test_the_examples_in_the_manual_run():
+    failed, attempted = doctest.testfile(str(PROJECT / "docs/python.md"), module_relative=False)
+    assert (failed, attempted > 0) == (0, True)
