@@ -12,13 +12,12 @@ from spamd.service.judge import Judge, sole
 from spamd.service.mirror import MAX_OVERRIDES, Mirror
 from spamd.service.service import Service
 from spamd.service.verdict import Reason, Verdict
-from spamd.service.weighing import Clue, weigh
+from spamd.service.weighing import FAINTEST, Clue, weigh
 from spamd.service.wording import still_needed
 from spamd.store.lessons import Lesson
 from spamd.store.remembered import Mail
 
 LESSONS_SHOWN = 10
-_FAINTEST = 0.005  # it would print as 0.00
 
 _BECAUSE = {
     Reason.MODEL: "The model decided.",
@@ -28,6 +27,7 @@ _BECAUSE = {
     Reason.BLOCKED: "The sender is in policy.block.",
     Reason.EXEMPT: "Every recipient is in policy.exempt.",
 }
+_BY_OPENING = " Only the opening of the text counts, because the rest looks like padding."
 _ADJUSTMENTS = {Reason.UNTRAINED: "held back while untrained", Reason.REPORTED: "override"}
 _ORIGINS = {
     Source.ADMIN: "taught by the admin",
@@ -84,8 +84,8 @@ class Explanation:
     lessons: list[Bearing]
 
     def account(self, strongest: int) -> Account:
-        for_spam = [x for x in self.clues if x.points >= _FAINTEST][:strongest]
-        for_ham = [x for x in self.clues if x.points <= -_FAINTEST][:strongest]
+        for_spam = [x for x in self.clues if x.points >= FAINTEST][:strongest]
+        for_ham = [x for x in self.clues if x.points <= -FAINTEST][:strongest]
         others = sum(x.points for x in self.clues) - sum(x.points for x in (*for_spam, *for_ham))
         return Account(for_spam, for_ham, {"all other evidence": others} | self.fixed)
 
@@ -112,7 +112,7 @@ def explain(
     bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
     return Explanation(
         verdict=verdict,
-        because=_because(service, verdict),
+        because=_because(service, verdict) + _BY_OPENING * weighing.is_by_opening,
         because_then=_BECAUSE[Reason(mail.reason)] if mail and mail.reason != verdict.reason else "",
         fixed=fixed,
         shares=weighing.shares | fixed,
@@ -126,8 +126,7 @@ def _because(service: Service, verdict: Verdict) -> str:
     if verdict.reason is Reason.UNTRAINED and (needs := still_needed(service.judge.model().needs)):
         return f"{text} It needs {needs}."
     if verdict.reason is Reason.MODEL:
-        side = "reaches" if verdict.is_spam else "is under"
-        return f"{text} The score {side} the threshold of {service.settings.tagging.threshold:g}."
+        return f"{text} Spam starts at {service.settings.tagging.threshold:g} points."
     return text
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from spamd.config.settings import Settings
-from spamd.lesson import SPAM, Source
+from spamd.lesson import Source
+from spamd.model.readiness import needs
 from spamd.store.history import HOUR
 from spamd.store.remembered import HIGHEST_BAND, LOWEST_BAND
 from spamd.store.store import Store
@@ -53,10 +54,6 @@ class Standing:
     knowledge: Knowledge
 
 
-def junk_labels(settings: Settings) -> set[str]:
-    return {SPAM} | {name for name, label in settings.labels.items() if label.junk}
-
-
 def knowledge(settings: Settings, store: Store) -> Knowledge:
     lessons, sources = Counter(dict.fromkeys(settings.label_names, 0)), Counter(dict.fromkeys(Source, 0))
     in_force = store.lessons.in_force()
@@ -64,15 +61,14 @@ def knowledge(settings: Settings, store: Store) -> Knowledge:
         lessons[label] += count
         sources[source] += count
     by_source = {source.value: count for source, count in sources.items()}
-    return Knowledge(
-        dict(lessons), by_source, {x: max(0, 10 - lessons[x]) for x in ("ham", "spam")}, store.database.size()
-    )
+    learned = {key: count for key, count in in_force.items() if key[0] in settings.label_names}
+    return Knowledge(dict(lessons), by_source, needs(settings.model, learned), store.database.size())
 
 
 def overview(settings: Settings, store: Store, now: float, days: int) -> Overview:
     """One day is the last 24 hours, by the hour. More are local calendar days, up to today."""
     starts = _hours(now) if days == 1 else _days(now, days)
-    junk = junk_labels(settings)
+    junk = settings.junk_labels
     messages, tagged, misses, false_positives = counts = [Counter[int]() for _ in range(4)]
     for tally in store.history.volume(starts[0]):
         messages[tally.hour] += tally.messages
@@ -101,7 +97,7 @@ def standing(settings: Settings, store: Store, now: float) -> Standing:
 
 def score_bands(settings: Settings, store: Store, since: float) -> dict[tuple[int, bool], int]:
     """Messages by their score, rounded down, and by whether they were tagged."""
-    junk, bands = junk_labels(settings), Counter[tuple[int, bool]]()
+    junk, bands = settings.junk_labels, Counter[tuple[int, bool]]()
     for band, label, messages in store.history.bands(since):
         bands[band, label in junk] += messages
     return bands

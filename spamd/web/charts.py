@@ -32,7 +32,7 @@ class Chart:
     def top(self) -> int:
         """A round number, with a round half, that no column exceeds."""
         highest = max(2, *(sum(column.values) for column in self.columns))
-        unit = 10 ** math.floor(math.log10(highest))
+        unit: int = 10 ** math.floor(math.log10(highest))
         steps = (2, 4, 6, 8, 10) if unit == 1 else (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)
         return next(round(step * unit) for step in steps if step * unit >= highest)
 

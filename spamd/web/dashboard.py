@@ -7,7 +7,7 @@ from aiohttp import web
 from spamd.lesson import DAY
 from spamd.listening.gate import Gate
 from spamd.service.explanation import explain
-from spamd.service.overview import junk_labels, overview, score_bands
+from spamd.service.overview import overview, score_bands
 from spamd.service.review import Review
 from spamd.service.service import Service
 from spamd.service.wording import still_needed
@@ -30,7 +30,7 @@ class Dashboard:
         settings = service.settings
         self._site = {
             "labels": settings.label_names,
-            "junk": junk_labels(settings),
+            "junk": settings.junk_labels,
             "threshold": settings.tagging.threshold,
         }
 
@@ -114,4 +114,4 @@ class Dashboard:
 
 def _choice(given: Mapping[str, str], name: str, choices: Iterable[str]) -> str:
     """Empty if it is none of them."""
-    return given[name] if given.get(name) in choices else ""
+    return given[name] if name in given and given[name] in choices else ""

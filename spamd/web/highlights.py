@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spamd.service.weighing import Clue
+from spamd.service.weighing import FAINTEST, Clue
 
-_LEVELS = (0.1, 0.3, 0.6)  # of the strongest clue in the text
-_FAINTEST = 0.005
+_LEVELS = (0.08, 0.25, 0.5)  # of the strongest clue in the text
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +18,10 @@ class Piece:
 
 def highlight(text: str, clues: Sequence[Clue], field: str) -> list[Piece]:
     """Where clues overlap, the stronger shows. They come strongest first."""
-    placed = [x for x in clues if x.field and abs(x.points) >= _FAINTEST]
+    placed = [x for x in clues if x.field == field and abs(x.points) >= FAINTEST]
     owners: list[Clue | None] = [None] * len(text)
     for clue in reversed(placed):
-        for start, end in clue.spans if clue.field == field else ():
+        for start, end in clue.spans:
             owners[start:end] = [clue] * len(owners[start:end])
     pieces = []
     for owner, run in itertools.groupby(zip(owners, text, strict=True), key=lambda pair: pair[0]):

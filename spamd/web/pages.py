@@ -32,6 +32,10 @@ def _is_control(character: str) -> bool:
     return is_code or unicodedata.bidirectional(character) in _EXPLICIT_DIRECTIONS
 
 
+def _when(seconds: float, form: str = "%b %-d, %H:%M") -> str:
+    return time.strftime(form, time.localtime(seconds))
+
+
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
     autoescape=True,
@@ -47,7 +51,7 @@ _templates.filters |= {
     "score": lambda value: f"{value:.2f}".replace("-", "−"),
     "share": "{:.1%}".format,
     "size": size_of,
-    "when": lambda seconds, form="%b %-d, %H:%M": time.strftime(form, time.localtime(seconds)),
+    "when": _when,
 }
 _templates.globals["static"] = {
     name: f"/static/{name}?v={zlib.crc32(content):x}" for name, (content, _) in _ASSETS.items()
