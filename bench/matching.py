@@ -32,8 +32,10 @@ def fill(mailbox: forwarding.MemoryMailbox, size: int, chance: random.Random) ->
         )
 
 
-def outcome(report: bytes, id: str, mailbox: forwarding.MemoryMailbox) -> str:
+def outcome(report: bytes, id: str, mailbox: forwarding.MemoryMailbox, expired: bool) -> str:
+    original = mailbox.known.pop(id) if expired else mailbox.known[id]
     found = find_originals(report, mailbox, read_excerpt)
+    mailbox.known[id] = original
     if not found or found[0].id is None:
         return "quoted text alone" if found else "refused"
     if found[0].id == id:
@@ -42,7 +44,9 @@ def outcome(report: bytes, id: str, mailbox: forwarding.MemoryMailbox) -> str:
         (each.sender, squeeze(each.subject), squeeze(each.text))
         for each in (found[0].excerpt, mailbox.known[id])
     }
-    return "an identical copy" if len(both) == 1 else "wrong"
+    if len(both) == 1:
+        return "an identical copy"
+    return "wrong, from the same sender" if found[0].excerpt.sender == original.sender else "wrong"
 
 
 def main() -> None:
@@ -51,6 +55,7 @@ def main() -> None:
     parser.add_argument("--remembered", type=int, default=100_000)
     parser.add_argument("--forwards", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--expired", action="store_true", help="forget each original before its forward")
     parser.add_argument("--verbose", action="store_true", help="name each forward that missed its original")
     options = parser.parse_args()
 
@@ -72,7 +77,7 @@ def main() -> None:
         ]
         report = forwarding.inline(path.read_bytes(), *style).as_bytes()
         started = time.process_time()
-        result = outcome(report, ids[path], mailbox)
+        result = outcome(report, ids[path], mailbox, options.expired)
         times.append(1000 * (time.process_time() - started))
         outcomes[result] += 1
         if options.verbose and result not in ("right", "an identical copy"):

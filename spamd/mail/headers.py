@@ -32,6 +32,7 @@ _SIGNING_DOMAIN = re.compile(rb"[:; ]d=[^;]{0,100}")
 _INSIDE_HOP = re.compile(
     rb"[^:]++: *+(?:by |\(|from \S++ ++\(?(?:[^\s()\[]++ )?\[(?:IPv6:)?(?:::ffff:)?"
     rb"(?:127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1\]|f[cd]\w\w:)"
+    rb"|from \[(?:127\.0\.0\.1|::1)\] \((?:helo|port)="  # as Exim writes it
     rb"|from \S++ ++(?:by |\(localhost)|[^w]*+(?:w(?!ith (?:UTF8)?LMTP)[^w]*+)*+w)"
 )
 

@@ -13,9 +13,11 @@ ENOUGH_TEXT = 32  # bytes of letters and digits
 
 # Yahoo runs the next label into an address, as in "sales@example.netTo:".
 ADDRESS = re.compile(
-    r"(?<![\w.+=%-])[\w.+=%-]{1,99}+@(?:[\w-]++\.)+(?:[A-Za-z][a-z0-9-]++|[A-Z]++)", re.ASCII
+    r"(?<![\w.+=%#&-])[\w.+=%#&-][\w.+=%#&'$!~-]{0,120}+@(?:[\w-]++\.)+(?:[A-Za-z][a-z0-9-]++|[A-Z]++)",
+    re.ASCII,
 )
 
+_IN_BRACKETS = re.compile(rf"[^<:：]{{0,60}}<({ADDRESS.pattern})", re.ASCII)
 _FIELD = re.compile(r"[>*\s]*+[^\W\d][^:：/@<\d]{0,30}+[:：](?!//)[*\s]*+(.*)")
 _TIME = re.compile(r"\d[:：.h]\d\d(?!\d)|(?<!\d)(?:19|20)\d\d(?!\d)")
 _CLOCK = re.compile(r"\d[:：.h]\d\d(?!\d)")
@@ -36,7 +38,13 @@ class Quote:
         lines = self.heading.split("\n")
         for line in lines[: 1 if len(lines) > 2 and not _CLOCK.search(lines[1]) else 3]:
             if address := ADDRESS.search(line):
-                return address[0].lower()
+                # An address in front of one in brackets is only a display name.
+                real = (
+                    _IN_BRACKETS.match(line, address.end())
+                    if line[: address.start()].count("<") == 0
+                    else None
+                )
+                return (real[1] if real else address[0]).lower()
         return ""
 
     def subject(self, own_subject: str) -> str:
@@ -115,6 +123,8 @@ def _signature_start(lines: list[str], reporter: tuple[str, str]) -> int:
             return at
         if not line.strip():
             paragraph = at if at < 2 or len(lines[at - 1]) > 20 or lines[at - 2].strip() else paragraph
+        elif not seen and is_near_end and line.strip() == name:
+            return at  # the message had no text
         elif seen >= ENOUGH_TEXT and is_near_end and any(mark in line.lower() for mark in marks):
             return paragraph if paragraph and at - paragraph < 8 and any(lines[:paragraph]) else at
         seen += len(squeeze(line))

@@ -9,7 +9,7 @@ from spamd.mail.domains import address_domain, link_host
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.forwards import Forward
 from spamd.mail.likeness import WINDOW, message_id_anchor, squeeze
-from spamd.mail.quotes import ADDRESS, ENOUGH_TEXT, Quote
+from spamd.mail.quotes import ADDRESS, ENOUGH_TEXT, Quote, find_quote
 
 # What clients put in the place of links and pictures when they turn HTML into plain text, and the tags
 # of a page that was sent as plain text.
@@ -113,12 +113,14 @@ class Evidence:
         by_id, by_subject, by_sender = clues
         site = address_domain(self._forward.sender[1])
         quoted = self._quote.sender if self._quote else ""
-        if quoted not in ("", known.sender) and address_domain(quoted) != site and not (by_id or by_subject):
-            return False  # a stranger's message is forwarded, and this one is at most embedded in it
+        if self._quote and quoted and not by_id and not self._is_outermost(known, self._quote, site):
+            return False
         if size < ENOUGH_TEXT:
             return share > 0.6 and sum(clues) >= 2
         if sum(clues) >= 2:
-            return share >= 0.6 or (opening >= 0.8 and size > 200)
+            return share >= (0.6 if by_id or known.markup else 0.8) or (
+                opening >= 0.8 and self._is_cut_from(known)
+            )
         if by_id or by_sender:
             return share >= 0.8 and opening >= 0.6
         # The same text from another sender is a clone, and a colleague's mail shares the disclaimer.
@@ -128,6 +130,26 @@ class Evidence:
             share >= 0.8
             if by_subject
             else share >= 0.95 and size >= 100 and address_domain(known.sender) != site
+        )
+
+    def _is_cut_from(self, known: Excerpt) -> bool:
+        """Whether the reporter has left out the end of this message."""
+        quoted = squeeze(self._quote.text[:3000]) if self._quote else b""
+        return len(quoted) > 200 and Windows(squeeze(known.text)).share_of(quoted) >= 0.9
+
+    def _is_outermost(self, known: Excerpt, quote: Quote, site: str) -> bool:
+        """False if what is forwarded merely quotes this message, as a reply or a spam may."""
+        quoted = quote.sender
+        if quoted == known.sender:
+            opening, text = squeeze(quote.text[:300]), squeeze(known.text[:1000])
+            if known.markup or min(len(opening), len(text)) < ENOUGH_TEXT:
+                return True  # the text of a page begins differently in each client
+            return Windows(text).share_of(opening) > 0.5
+        if address_domain(quoted) == site:
+            return True  # a colleague passed it on
+        inner = find_quote(quote.text, self._forward.subject, ("", ""))
+        return (
+            inner is not None and inner.sender == known.sender and bool(inner.subject(self._forward.subject))
         )
 
     def _sender_points(self, known: Excerpt) -> float:

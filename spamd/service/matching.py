@@ -237,4 +237,6 @@ def _anchor_points(anchors: NDArray[np.uint32], evidence: Evidence) -> NDArray[n
     for start in range(0, len(anchors), _ROWS_AT_ONCE):
         hits = (table.take(anchors[start : start + _ROWS_AT_ONCE] & mask) & bits) != 0
         points[start : start + _ROWS_AT_ONCE] = np.einsum("ij,j->i", hits.view(np.uint8), weights)
+    # A message without text has no more to show than its sender and its subject.
+    points[(points >= 6) & (anchors[:, likeness.FIRST_TEXT_ANCHOR] == 0)] += 3
     return points

@@ -107,6 +107,25 @@ def test_a_picture_without_text_is_matched_by_sender_and_subject():
     assert ids(inline(raw, form="both"), mailbox) == [id]
 
 
+@pytest.mark.parametrize("sender", ['"help@example.org" <offers@example.net>', "news#7.o'k@example.net"])
+def test_an_unusual_sender_is_recognised(sender):
+    raw = message(OFFER, sender).as_bytes()
+    mailbox, id = remembering(raw)
+    assert ids(inline(raw), mailbox) == [id]
+
+
+def test_a_signature_is_not_taken_for_the_text_of_an_empty_message():
+    assert found(inline(message("").as_bytes(), "outlook"), MemoryMailbox()) == []
+
+
+def test_an_unknown_reply_is_not_taken_for_the_message_that_it_answers():
+    quoted = "".join(f"> {line}\n" for line in STATEMENT.splitlines())
+    reply = message(
+        f"{OFFER}\nOn 2026-03-02 09:31, bank@example.org wrote:\n{quoted}", subject="Re: Your statement"
+    )
+    assert ids(inline(reply.as_bytes()), MemoryMailbox(GENUINE)) == [None]
+
+
 def test_a_reply_and_the_message_that_it_quotes_are_told_apart():
     reply = message(
         "Thanks, noted.\n\n> " + STATEMENT, "Bank <bank@example.org>", "Re: Your statement"
