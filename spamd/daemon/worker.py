@@ -1,6 +1,7 @@
 """A worker process: the doors on one event loop, and a thread that talks to the database."""
 
 import asyncio
+import contextlib
 import signal
 import socket
 import threading
@@ -27,13 +28,15 @@ class Door(Protocol):
     async def stop(self) -> None: ...
 
 
-def _door(name: str, service: Service, gate: Gate) -> Door:
+def _door(name: str, service: Service, gate: Gate, closing: contextlib.AsyncExitStack) -> Door:
     """Doors that are off are never imported."""
     settings = service.settings
     if name == "milter":
         from spamd.milter.door import MilterDoor
 
-        return MilterDoor(service, gate, Proxy(settings.outbound, service, gate).acknowledge)
+        way_out = Proxy(settings.outbound, service, gate)  # a milter cannot send mail itself
+        closing.push_async_callback(way_out.close)
+        return MilterDoor(service, gate, way_out.acknowledge)
     if name in ("spamc", "local"):
         from spamd.spamc.door import SpamcDoor
 
@@ -75,14 +78,15 @@ def serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) ->
 async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    gate = Gate(service.settings)
-    doors = {name: _door(name, service, gate) for name in sockets}
+    gate, closing = Gate(service.settings), contextlib.AsyncExitStack()
+    doors = {name: _door(name, service, gate, closing) for name in sockets}
     for name, door in doors.items():
         await door.start(sockets[name])
     beating = asyncio.create_task(_beat(link))
     link.ready()
     await stopping.wait()
     await asyncio.gather(*(door.stop() for door in doors.values()))
+    await closing.aclose()
     beating.cancel()
 
 
