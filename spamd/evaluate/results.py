@@ -12,7 +12,6 @@ from spamd.evaluate.measures import Run
 from spamd.evaluate.regimes import Outcome, Regime, Reporter, replay
 from spamd.evaluate.sample import Sample
 from spamd.evaluate.simulation import Simulation
-from spamd.lesson import SPAM
 from spamd.model.scale import to_log_odds
 from spamd.service.policy import Policy
 
@@ -54,7 +53,7 @@ def evaluate(
 
 def _runs(outcomes: list[Outcome], settings: Settings) -> dict[str, Run]:
     weigh = Policy(settings).weigh
-    junk = [SPAM, *(name for name, label in settings.labels.items() if label.junk)]
+    junk = list(settings.junk_labels)
     truth = np.array([x.label for x in outcomes])
 
     def run(verdicts: list[tuple[str, float]]) -> Run:
