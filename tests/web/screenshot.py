@@ -42,7 +42,7 @@ def invent(chance, number, is_spam, to):
     """Some borrow sentences from the other side, and so are hard to call."""
     own, other = (list(x.values()) for x in ((SPAM, HAM) if is_spam else (HAM, SPAM)))
     subject, opening = chance.choice(list((SPAM if is_spam else HAM).items()))
-    borrowed = chance.choices((0, 1, 2, 3), (10, 4, 2, 1))[0]
+    borrowed = chance.choices((0, 1, 2, 3), (40, 16, 5, 1))[0]
     text = "\n\n".join([opening, *chance.sample(own, 3 - borrowed), *chance.sample(other, borrowed)])
     sender = f"{chance.choice(SENDERS)}@example.{chance.choice(('org', 'net'))}"
     return letters.letter(subject, text, sender, to, number)
