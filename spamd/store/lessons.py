@@ -171,12 +171,12 @@ class LessonLog:
             _next_epoch(connection)
 
     def trim(self, keep: int) -> int:
-        """Drops the oldest lessons, but spares stated ones while inferred ones fill over half the log."""
-        inferred = lessons.c.source.in_([source for source in Source if source.is_inferred])
+        """Drops the oldest lessons, but spares stated ones while weak ones fill over half the log."""
+        is_weak = lessons.c.source.in_([source for source in Source if _RANK[source] < _STATED])
         with self._database.read() as connection:
             weak, stated = (
                 connection.scalars(sa.select(lessons.c.position).where(kind)).all()
-                for kind in (inferred, ~inferred)
+                for kind in (is_weak, ~is_weak)
             )
         keep_weak = min(len(weak), max(keep // 2, keep - len(stated)))
         doomed = sorted(weak, reverse=True)[keep_weak:] + sorted(stated, reverse=True)[keep - keep_weak :]
