@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.guides.mail import FORGED, assert_tagged_once, await_match, is_flagged, miss, taught
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.dovecot import Dovecot
@@ -9,7 +10,6 @@ from tests.rigs.letters import COLLEAGUE, USER
 from tests.rigs.outside import PROJECT, eventually, free_port
 from tests.rigs.postfix import Postfix
 from tests.rigs.snippets import SOCKET, SOCKET_GROUP, settings
-from tests.setups.mail import FORGED, assert_tagged_once, await_match, is_flagged, miss, taught
 
 PORTS = {10025: free_port(), 10028: free_port()}
 

@@ -4,13 +4,7 @@ import re
 
 import pytest
 
-from tests.rigs import letters
-from tests.rigs.daemon import Daemon
-from tests.rigs.exim import Exim
-from tests.rigs.letters import COLLEAGUE, USER, parse
-from tests.rigs.outside import free_port
-from tests.rigs.snippets import settings
-from tests.setups.mail import (
+from tests.guides.mail import (
     BLOCKED,
     FORGED,
     POLICY,
@@ -20,6 +14,12 @@ from tests.setups.mail import (
     miss,
     taught,
 )
+from tests.rigs import letters
+from tests.rigs.daemon import Daemon
+from tests.rigs.exim import Exim
+from tests.rigs.letters import COLLEAGUE, USER, parse
+from tests.rigs.outside import free_port
+from tests.rigs.snippets import settings
 
 PORTS = {7830: free_port()}
 

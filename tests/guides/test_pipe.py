@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.guides.mail import FORGED, assert_tagged_once, await_match, taught
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.outside import program
 from tests.rigs.snippets import MAIL_USER, SOCKET, SOCKET_GROUP, settings, snippet, take
-from tests.setups.mail import FORGED, assert_tagged_once, await_match, taught
 
 SPAM = (FORGED + letters.pitch(1)).replace(b"\r\n", b"\n")
 AGENTS = {"procmail": ("procmailrc", "-m"), "maildrop": ("mailfilter",)}

@@ -7,13 +7,7 @@ import pytest
 
 from spamd.mail.reader import read_excerpt
 from spamd.store.store import open_store_to_read
-from tests.rigs import letters
-from tests.rigs.daemon import Daemon
-from tests.rigs.letters import COLLEAGUE, USER, parse
-from tests.rigs.outside import eventually, free_port, shared
-from tests.rigs.postfix import SNIPPETS, Postfix
-from tests.rigs.snippets import settings
-from tests.setups.mail import (
+from tests.guides.mail import (
     BLOCKED,
     FORGED,
     POLICY,
@@ -23,6 +17,12 @@ from tests.setups.mail import (
     miss,
     taught,
 )
+from tests.rigs import letters
+from tests.rigs.daemon import Daemon
+from tests.rigs.letters import COLLEAGUE, USER, parse
+from tests.rigs.outside import eventually, free_port, shared
+from tests.rigs.postfix import SNIPPETS, Postfix
+from tests.rigs.snippets import settings
 
 GUIDE = ("milter.main.cf", "milter.master.cf", "milter-webmail.master.cf", "secret-addresses.main.cf")
 PORTS = {10029: free_port()}

@@ -1,4 +1,4 @@
-"""The milter door on the real service. tests/setups has it behind a real Postfix."""
+"""The milter door on the real service. tests/guides has it behind a real Postfix."""
 
 import contextlib
 import struct

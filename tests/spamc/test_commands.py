@@ -1,4 +1,4 @@
-"""`spamd filter` and `spamd report`. tests/setups has them under procmail, maildrop and Dovecot."""
+"""`spamd filter` and `spamd report`. tests/guides has them under procmail, maildrop and Dovecot."""
 
 import contextlib
 import json
