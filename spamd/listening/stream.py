@@ -39,6 +39,8 @@ class Stream(asyncio.Protocol):
     async def read_line(self, limit: int) -> bytes:
         """The next line, with its LF. One that is too long is skipped, and then raises LineTooLong."""
         buffer, skipped = self.buffer, False
+        if not buffer:
+            await self._more()
         while not (end := buffer.find(b"\n") + 1):
             if len(buffer) > limit:
                 buffer.clear()

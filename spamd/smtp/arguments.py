@@ -1,15 +1,15 @@
 """The arguments of MAIL, RCPT and XFORWARD. They are split, never rewritten, and relayed as given."""
 
 import re
-from dataclasses import dataclass
+
+import msgspec
 
 XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
 _PATH = re.compile(r'(FROM|TO): *+(?:<((?:[^">]++|"(?:[^"\\]|\\.)*+")*+)>|([^ <>]++))( .*)?', re.I | re.A)
 _ROUTE = re.compile(r"\A@[^:]*:")
 
 
-@dataclass(frozen=True, slots=True)
-class Path:
+class Path(msgspec.Struct, frozen=True):
     """Text is decoded as Latin-1, so that every byte goes out as it came in."""
 
     given: str  # between the angle brackets
@@ -46,7 +46,7 @@ def parse_path(keyword: str, argument: str) -> Path | None:
     if not match or match[1].upper() != keyword:
         return None
     _, bracketed, bare, parameters = match.groups("")
-    return Path(bracketed or bare, tuple(filter(None, parameters.split(" "))))
+    return Path(bracketed or bare, tuple(filter(None, parameters.split(" "))) if parameters else ())
 
 
 def parse_xforward(argument: str) -> dict[str, str] | None:

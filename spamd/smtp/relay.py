@@ -50,7 +50,7 @@ class RelayDelivery:
 
     async def send(self, message: Pieces, deadline: float) -> list[Reply]:
         answer = await self._ask(None, deadline)
-        if answer.code != 354 or self._link is None:
+        if answer.code >= 400 or self._link is None:
             return [answer] * len(self._accepted)
         link, self._link = self._link, None
         results: list[Reply] = []

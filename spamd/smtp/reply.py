@@ -1,8 +1,10 @@
 """Replies: reading the next hop's, writing ours, and the table of what each failure is answered with."""
 
+import functools
 import re
 import textwrap
-from dataclasses import dataclass
+
+import msgspec
 
 from spamd.failures import ReportRefused, TemporaryFailure
 from spamd.listening.spool import Overflow
@@ -10,6 +12,7 @@ from spamd.listening.stream import LineTooLong, Stream
 
 MAX_LINE = 4096  # RFC 5321 4.5.3.1.5 says 512, and servers that quote a long address exceed it
 MAX_LINES = 200
+_LAST_LINE = ord(" ")
 _LINE = re.compile(rb"([2-5][0-9][0-9])(?:([ -])([^\x00-\x08\x0a-\x1f\x7f]*))?\r?\n")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
@@ -18,8 +21,7 @@ class NextHopFailure(TemporaryFailure):
     """The next hop gave no usable answer. The text names no address, so it is safe to log."""
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     code: int
     wire: bytes  # every line, each with its code and CRLF
 
@@ -60,20 +62,24 @@ def reply_to_failure(error: Exception) -> Reply:
 
 async def read_reply(stream: Stream) -> Reply:
     """The next reply, fit to pass on: whole lines with one code and no control characters."""
-    wire, code = b"", None
+    earlier = b""
     for _ in range(MAX_LINES):
         try:
-            line = await stream.read_line(MAX_LINE)
+            line = _parse_line(await stream.read_line(MAX_LINE))
         except LineTooLong:
             break
-        match = _LINE.fullmatch(line) or _LINE.fullmatch(_CONTROL.sub(b"?", line))
-        if not match or code not in (None, match[1]):
+        if line is None or (earlier and earlier[:3] != line.wire[:3]):
             break
-        code, mark, text = match.groups(b"")
-        wire += b"%b%b%b\r\n" % (code, mark or b" ", text)
-        if mark != b"-":
-            return Reply(int(code), wire)
+        if line.wire[3] == _LAST_LINE:
+            return Reply(line.code, earlier + line.wire) if earlier else line
+        earlier += line.wire
     raise NextHopFailure("its reply is not SMTP")
+
+
+@functools.lru_cache(maxsize=64)  # a next hop says the same few things
+def _parse_line(line: bytes) -> Reply | None:
+    match = _LINE.fullmatch(line) or _LINE.fullmatch(_CONTROL.sub(b"?", line))
+    return match and Reply(int(match[1]), b"%b%b%b\r\n" % (match[1], match[2] or b" ", match[3] or b""))
 
 
 OK = reply(250, "2.0.0 Ok")

@@ -4,6 +4,7 @@ aiosmtpd supplies the session and the commands that carry no mail. Those that do
 its own decode addresses, refuse DSN parameters and long lines, and are cancelled on a disconnect.
 """
 
+import functools
 import logging
 import re
 import ssl
@@ -67,7 +68,7 @@ class Server(SMTP):
                 if len(self._held) >= MAX_HELD_REPLIES or client.congested:
                     self._flush()
                     await client.drain()
-                elif b"\n" not in client.buffer:
+                elif client.buffer.find(b"\n") < 0:
                     self._flush()
                 try:
                     line = await client.read_line(MAX_COMMAND)
@@ -89,11 +90,8 @@ class Server(SMTP):
             return self._complain(501, "5.5.4 Syntax: EHLO hostname")
         self._set_rset_state()
         self.session.host_name = hostname
-        offers = ["PIPELINING", f"SIZE {self._proxy.gate.limits.message_size}", "8BITMIME", "SMTPUTF8", "DSN"]
-        offers += ["ENHANCEDSTATUSCODES", "XFORWARD " + " ".join(XFORWARD_NAMES)]
-        if self.tls_context and not self._client.encrypted:
-            offers.append("STARTTLS")
-        return self._say(reply(250, self.hostname, *offers))
+        starttls = bool(self.tls_context and not self._client.encrypted)
+        return self._say(_offers(self.hostname, self._proxy.gate.limits.message_size, starttls))
 
     @syntax("STARTTLS", when="tls_context")
     async def smtp_STARTTLS(self, arg: str) -> None:
@@ -223,6 +221,12 @@ class Server(SMTP):
         if self._held:
             self._client.write(b"".join(self._held))
             self._held.clear()
+
+
+@functools.cache
+def _offers(hostname: str, size: int, starttls: bool) -> Reply:
+    offers = ["PIPELINING", f"SIZE {size}", "8BITMIME", "SMTPUTF8", "DSN", "ENHANCEDSTATUSCODES"]
+    return reply(250, hostname, *offers, "XFORWARD " + " ".join(XFORWARD_NAMES), *["STARTTLS"] * starttls)
 
 
 def _commands(*verbs: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import contextlib
 import re
 
 import pytest
+import trustme
 
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
@@ -172,3 +173,33 @@ def test_a_way_back_that_filters_again_is_noticed_and_loses_nothing(site, mode, 
     else:
         assert (code, text[:15]) == (451, "4.4.6 Mail loop")
     assert "mail loop" in daemon.log
+
+
+def test_one_recipient_per_message_suits_an_lmtp_next_hop(tmp_path):
+    """The LMTP next hop is a second daemon, which delivers to a Maildir."""
+    postfix, daemon = Postfix(AFTER, "one-recipient.main.cf"), Daemon(tmp_path)
+    last = Daemon(tmp_path / "last", inbound={"protocol": "lmtp"})
+    postfix.behind(daemon)
+    daemon.configure(inbound={"relay": f"lmtp://127.0.0.1:{last.inbound}"})
+    with postfix, daemon, last:
+        assert postfix.send(pitch(), to=[USER, COLLEAGUE])[0] == 250
+        postfix.settle()
+        assert len(list(last.folder.glob("inbox/new/*"))) == 2
+        assert "452" not in re.findall(r"said: (\d+)", postfix.log)
+
+
+def test_postfix_and_spamd_verify_each_other(tmp_path):
+    postfix, daemon, authority = Postfix(AFTER), Daemon(tmp_path), trustme.CA()
+    ca, chain = postfix.folder / "ca.pem", postfix.folder / "chain.pem"
+    authority.cert_pem.write_to_path(ca)
+    authority.issue_cert("127.0.0.1", "mx.example.com").private_key_and_cert_chain_pem.write_to_path(chain)
+    postfix.replace |= {
+        "smtp_tls_security_level=none": "smtp_tls_security_level=secure -o smtp_tls_secure_cert_match="
+        f"mx.example.com -o smtp_tls_CAfile={ca} -o smtp_tls_chain_files={chain}",
+        "smtpd_tls_security_level=none": "smtpd_tls_security_level=encrypt -o smtpd_tls_req_ccert=yes "
+        f"-o smtpd_tls_CAfile={ca} -o smtpd_tls_chain_files={chain}",
+    }
+    tls = {"certificate": str(chain), "ca": str(ca)}
+    daemon.configure(inbound={"tls": tls, "relay_tls": tls})
+    with postfix.behind(daemon), daemon:
+        assert b"with ESMTPS " in received(postfix, pitch())

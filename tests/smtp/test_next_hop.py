@@ -48,6 +48,12 @@ async def test_the_wrong_kind_of_success_is_no_success(proxy, hop, step, answer)
     assert (await proxy.inbound.send()).startswith("451")
 
 
+async def test_only_the_first_digit_of_a_reply_counts(proxy, hop):
+    hop.at("RCPT", "299 Fine")
+    hop.at("DATA", "353 Go")
+    assert await proxy.inbound.send() == "250 2.0.0 Queued as 1"
+
+
 @pytest.mark.parametrize("fault", [HANG_UP, STALL, "250 Too early"])
 async def test_a_next_hop_that_fails_within_the_content_defers(proxy, hop, fault):
     hop.at("content", fault)
