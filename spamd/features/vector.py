@@ -14,7 +14,7 @@ Indexes = NDArray[np.intp]
 
 
 # Where stages 1, 2, ... of a text end, in bytes. Stage 0 is all that is not text.
-STAGE_ENDS = (48, 77, 123, 197, 315, 503, 805, 1288, 2062, 3299)
+STAGE_ENDS = (48, 72, 104, 150, 210, 290, 400, 550, 750, 1000, 1400, 2000, 2800)
 
 
 class Hints(msgspec.Struct, frozen=True, eq=False, gc=False):

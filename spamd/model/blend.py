@@ -10,9 +10,10 @@ from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4
 BIAS = -0.2
-# Log-odds given to ham while there are few lessons of it. Silence teaches the plainest ham first.
+# Log-odds given to ham while there are few lessons of it.
 CAUTION = 3.0
-CAUTION_OF_INFERRED = 12.0
+CAUTION_OF_INFERRED = 12.0  # silence teaches the plainest ham first
+CAUTION_OF_SKEW = 8.0  # if nearly all lessons are of other labels
 
 
 class Mix(msgspec.Struct, frozen=True, gc=False):
@@ -40,7 +41,9 @@ class Blend:
     def _calibrated(self) -> list[Mix]:
         ham, *others = self._state.taught.tolist()
         inferred = 1 - float(self._state.stated[0]) / max(1, ham)
+        skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
         bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
+        bias -= CAUTION_OF_SKEW * skew / max(1, ham) ** 0.75
         mixes = []
         for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
             if ham and taught:

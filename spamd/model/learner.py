@@ -17,11 +17,12 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "2"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "3"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
 HAM_OPENING_GATE = 1.0  # from these log-odds, good mail's opening is what needs learning
+HEARD = 0.5  # the voice from which a report replaces what others taught, and is rehearsed
 TASTE_MARGIN = 3.0
 HALF_LIFE_LESSONS = 50_000  # keeps the table from filling up on a busy site
 _FADE_STEP = 1 / 32  # of a half-life
@@ -55,7 +56,7 @@ class Learner:
     def __init__(self, model: Model, recall: Callable[[int], Features | None]) -> None:
         """`recall` gives the features of the lesson at an earlier position, or None if it is gone."""
         self._model, self._recall = model, recall
-        memory = Memory([[] for _ in model.labels], [[] for _ in model.labels])
+        memory = Memory.empty(len(model.labels))
         self._resume(_Progress(memory, [([], []) for _ in model.labels[1:]], Voices()))
 
     def dump(self) -> dict[str, bytes]:
@@ -77,10 +78,10 @@ class Learner:
         reading = model.read(example.features)
         support = _support(reading.log_odds(model.blend.mixes()), label)
         voice = self._voice(example, support)
-        if replaces:
-            self._take_back(replaces, entirely=voice > 0.5 or replaces.user == example.user)
+        if replaces and (voice >= HEARD or replaces.user == example.user):
+            self._take_back(replaces)
             reading = model.read(example.features)
-        self._tally(example, 1)
+        self._tally(example, voice)
         if voice < 1:
             progress.discounted[example.position] = voice
             if len(progress.discounted) > _MAX_DISCOUNTED:
@@ -102,9 +103,9 @@ class Learner:
             or not self._model.ready
         ):
             return 1.0
-        return voices.weigh(example.user, support)
+        return voices.weigh(example.user, support, example.label == self._model.labels[0], example.time)
 
-    def _tally(self, example: Example, change: int) -> None:
+    def _tally(self, example: Example, change: float) -> None:
         state, label = self._model.state, self._model.labels.index(example.label)
         for tally, applies in (
             (state.taught, True),
@@ -113,18 +114,17 @@ class Learner:
         ):
             tally[label] = max(0, tally[label] + change * applies)
 
-    def _take_back(self, example: Example, entirely: bool) -> None:
+    def _take_back(self, example: Example) -> None:
         """Its counts go, and it is not rehearsed again. The lesson that replaces it undoes its steps."""
-        self._tally(example, -1)
-        if entirely:
-            label = self._model.labels.index(example.label)
-            counted = self._progress.discounted.pop(example.position, 1.0)
-            entry = self._progress.memory.drop(label, example.position)
-            self._model.bayes.count(example.features, label, -(entry.counted if entry else counted))
+        label = self._model.labels.index(example.label)
+        voice = self._progress.discounted.pop(example.position, 1.0)
+        entry = self._progress.memory.drop(label, example.position)
+        self._tally(example, -voice)
+        self._model.bayes.count(example.features, label, -(entry.counted if entry else voice))
 
     def _share(self, reading: Reading, label: int, entry: Entry) -> None:
         model, progress = self._model, self._progress
-        is_heard = entry.counted > 0.5
+        is_heard = entry.counted >= HEARD
         if not model.blend.is_on or sum(lessons := model.state.lessons.tolist()) > lessons[label]:
             self._step(reading, label, entry.weight, is_new=is_heard)
             if is_heard:

@@ -6,6 +6,7 @@ import msgspec
 
 KEPT = 500  # of each label
 MAX_WAITING = 5000
+_ATTENTION_KEPT = 0.9
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -19,6 +20,11 @@ class Memory(msgspec.Struct):
 
     recent: list[list[Entry]]
     waiting: list[list[Entry]]
+    attention: list[float]  # steps lately
+
+    @staticmethod
+    def empty(labels: int) -> "Memory":
+        return Memory([[] for _ in range(labels)], [[] for _ in range(labels)], [0.0] * labels)
 
     def add(self, label: int, entry: Entry) -> None:
         self.recent[label].append(entry)
@@ -41,15 +47,22 @@ class Memory(msgspec.Struct):
                 entry.counted *= factor
 
     def pick(self, after: int, count: int, chance: random.Random) -> list[tuple[int, Entry, bool]]:
-        """(label, entry, whether it is new to logistic regression), another label and `after` in turn."""
-        others = [x for x in range(len(self.recent)) if x != after and (self.recent[x] or self.waiting[x])]
+        """What to rehearse after a lesson of one label, so that all labels get about as many steps.
+
+        Each is a label, an entry, and whether the entry is new to logistic regression.
+        """
+        labels = [x for x in range(len(self.recent)) if self.recent[x] or self.waiting[x]]
+        if len(labels) < 2:
+            return []
+        self.attention = [x * _ATTENTION_KEPT + (label == after) for label, x in enumerate(self.attention)]
         picked = []
-        for turn in range(count if others else 0):
-            label = after if turn % 2 else chance.choice(others)
-            if self.waiting[label]:
-                entry = self.waiting[label].pop(chance.randrange(len(self.waiting[label])))
-                self.add(label, entry)
+        for _ in range(count):
+            label = min(labels, key=self.attention.__getitem__)
+            self.attention[label] += 1
+            waiting = self.waiting[label]
+            if chance.random() * (len(waiting) + len(self.recent[label])) < len(waiting):
+                self.add(label, entry := waiting.pop(chance.randrange(len(waiting))))
                 picked.append((label, entry, True))
-            elif self.recent[label]:
+            else:
                 picked.append((label, chance.choice(self.recent[label]), False))
         return picked

@@ -19,6 +19,7 @@ from spamd.model.state import Numbers, State
 from spamd.model.taste import Taste
 
 OPENING_GATE = OPERATING_POINT - 1  # an opening that scores less is ignored
+PLAINLY_SPAM = OPERATING_POINT + 2  # so is the opening of a text that scores more
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,8 +142,10 @@ class Model:
         features, sums = reading.features, reading.sums[0]
         if features.stages is None or not self._guards_openings:
             return reading
+        if (whole := sums.blended(mixes[0], features.hints.total)) > PLAINLY_SPAM:
+            return reading
         opening = spammiest_opening(features, sums.log_ratios * sums.amounts, sums.terms, mixes[0])
-        if opening.log_odds <= gate or opening.log_odds <= sums.blended(mixes[0], features.hints.total):
+        if opening.log_odds <= max(gate, whole):
             return reading
         features, log_ratios = features.up_to(opening.stage), [x.log_ratios for x in reading.sums]
         return Reading(features, reading.columns, self._sums(features, reading.columns, log_ratios), opening)

@@ -6,9 +6,9 @@ import numpy as np
 from spamd.features.vector import STAGE_ENDS, Features, Floats
 from spamd.model.blend import Mix
 
-LEAST_HANDICAP = 0.3
+LEAST_HANDICAP = -0.4  # an opening also lacks the end of the spam itself
 MOST_HANDICAP = 8.0
-LEAST_PADDING, FULL_PADDING = 1000, 2500  # bytes
+LEAST_PADDING, FULL_PADDING = 1000, 2000  # bytes
 
 
 class Opening(msgspec.Struct, frozen=True, gc=False):

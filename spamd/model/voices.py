@@ -5,14 +5,20 @@ import msgspec
 from spamd.model.taste import name_hash
 
 ADMIN = 0
-DISSENT = 5.0  # log-odds against a report from which it contradicts the shared model
+# A report contradicts the shared model if the model's log-odds for its label are below these.
+DISSENT_ON_SPAM, DISSENT_ON_HAM = -2.0, -4.0
+FIRST_CONTRADICTION = 0.1  # its weight; all of one user's together weigh under twice that
+TRUSTED, DISTRUSTED = 0.35, 0.55  # shares of a user's latest reports that contradict
+BURST_HALF_LIFE = 1800.0  # seconds
 MAX_USERS = 20_000
-_RECENCY = 0.1
+_RECENCY = 0.15
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
-    share: float = 0.0  # of the user's latest reports that contradicted the model
+    share: float = 0.53  # of the user's latest reports that contradicted the model
     contradictions: float = 0.0  # fading
+    burst: float = 0.0  # reports of ham just before `burst_at`
+    burst_at: float = 0.0
 
 
 class Voices(msgspec.Struct):
@@ -30,21 +36,25 @@ class Voices(msgspec.Struct):
     def is_single(self) -> bool:
         return len(self.teachers) < 2
 
-    def weigh(self, user: str, support: float) -> float:
+    def weigh(self, user: str, support: float, is_ham: bool, time: float) -> float:
         """From 0 to 1. `support` is the shared model's log-odds for the reported label.
 
-        All of a user's contradictions together weigh less than one lesson, so it takes several users to
-        overturn what the model is sure of. Someone who mostly contradicts it is not heard on close calls.
+        It takes several users to overturn what the model is sure of, and someone who mostly contradicts
+        it is not heard on close calls either.
         """
         record = self.records.pop(name_hash(user), None) or Record()
         self.records[name_hash(user)] = record
         if len(self.records) > MAX_USERS:
             del self.records[next(iter(self.records))]
-        contradicts = support < -DISSENT
+        credit = min(1.0, max(0.0, (DISTRUSTED - record.share) / (DISTRUSTED - TRUSTED)))
+        if is_ham:  # false positives are rare, so a run of them is one person's taste
+            record.burst *= 0.5 ** (max(0, time - record.burst_at) / BURST_HALF_LIFE)
+            record.burst, record.burst_at = record.burst + 1, time
+            credit /= record.burst**2
+        contradicts = support < (DISSENT_ON_HAM if is_ham else DISSENT_ON_SPAM)
         record.share += _RECENCY * (contradicts - record.share)
         record.contradictions += contradicts
-        credit = min(1.0, max(0.0, 2 - 4 * record.share))
-        return credit / (1 + record.contradictions) ** 2 if contradicts else credit
+        return min(credit, FIRST_CONTRADICTION / record.contradictions**2) if contradicts else credit
 
     def fade(self, factor: float) -> None:
         for record in self.records.values():

@@ -1,5 +1,6 @@
 """Learning from silence: a verdict that an active user left uncorrected was probably right."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,7 +15,11 @@ from spamd.service.usual_mail import usual_mail
 from spamd.store.lessons import Selection
 from spamd.store.remembered import Mail, first_id
 
-HAM_MARGIN = 2.3  # points under the threshold; at the default one, even odds
+HAM_MARGIN = 2.5  # points under the threshold; at the default one, about even odds
+MARGIN_OF_SKEW, MAX_SKEW = (
+    1.3,
+    20,
+)  # further points for each factor of e by which ham lessons outnumber the rest
 FIRST_SPAM = 3  # lessons of spam from which the first ham can be told
 UNREPORTED_PER_REPORT = 1.5  # how much spam is assumed to hide among the mail that nobody reported
 FIRST_HAM_SHARE = 0.6  # of the rest
@@ -88,8 +93,13 @@ def _quiet_mail(
 
 def _still_holds(service: Service, quiet: _Quiet) -> bool:
     """The shared model, with all that was reported since, agrees. One user's taste teaches nobody else."""
-    label, score = service.judge.policy.weigh(service.judge.model().score(quiet.features).log_odds)
-    is_clear = label != HAM or score < service.settings.tagging.threshold - HAM_MARGIN
+    model = service.judge.model()
+    label, score = service.judge.policy.weigh(model.score(quiet.features).log_odds)
+    # A model that knows little spam takes new spam for ham. Learning that would leave it knowing less.
+    ham, *others = model.state.taught.tolist()
+    skew = min(MAX_SKEW, max(1, ham / max(1, sum(others))))
+    margin = HAM_MARGIN + MARGIN_OF_SKEW * math.log(skew)
+    is_clear = label != HAM or score < service.settings.tagging.threshold - margin
     return label == quiet.mail.label and is_clear
 
 

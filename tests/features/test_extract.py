@@ -1,0 +1,133 @@
+import math
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spamd.config.learning import FeatureSettings
+from spamd.features import phrases
+from spamd.features.extract import Extractor
+from spamd.features.hashing import Splitter
+from spamd.features.signs import signs_of
+from spamd.features.vector import STAGE_ENDS
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.reader import read_excerpt
+from tests.rigs import letters
+
+extract = Extractor(FeatureSettings()).extract
+
+
+def plain(text, **changes):
+    chosen = {"groups": ("words",), "normalise": False, "hints": False} | changes
+    return Extractor(FeatureSettings(**chosen)).extract(Excerpt(text=text))
+
+
+def by_hash(features):
+    return {
+        key >> 8: value for key, value in zip(features.keys.tolist(), features.values, strict=True) if value
+    }
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.builds(
+        Excerpt,
+        headers=st.binary(),
+        markup=st.binary(),
+        subject=st.text(),
+        text=st.text(),
+        sender=st.text(),
+        links=st.tuples(st.text()),
+        attachments=st.tuples(st.text()),
+    )
+)
+def test_any_excerpt_gives_distinct_features_with_finite_values(excerpt):
+    features = extract(excerpt)
+    assert len(by_hash(features)) == len(features.keys)
+    assert np.isfinite(features.values).all() and math.isfinite(features.hints.total)
+
+
+def test_an_empty_excerpt_has_no_features():
+    assert len(extract(Excerpt()).keys) == 0
+
+
+def test_a_mailbox_and_other_filters_add_no_features():
+    later = b"Delivered-To: user@example.com\r\nStatus: RO\r\nX-Spam-Status: Yes, score=9\r\n"
+    assert by_hash(extract(read_excerpt(later + letters.pitch()))) == by_hash(
+        extract(read_excerpt(letters.pitch()))
+    )
+
+
+def test_a_word_in_a_header_is_not_that_word_in_the_text():
+    assert not by_hash(extract(Excerpt(headers=b"prize\n"))).keys() & by_hash(extract(Excerpt(text="prize")))
+
+
+def test_presence_or_counts():
+    assert sorted(plain("the cat the").values) == [1, 1]
+    assert sorted(plain("the cat the", counts=True).values) == [1, 2]
+
+
+def test_boundary_markers_add_two_bigrams():
+    assert len(plain("a b c", groups=("bigrams",)).keys) == 2
+    assert len(plain("a b c", groups=("bigrams",), boundaries=True).keys) == 4
+
+
+def test_stop_words_and_endings_can_be_left_out():
+    options = {"stop_words": ("The", "were"), "stemmer": "english", "groups": ("words", "bigrams")}
+    assert by_hash(plain("The cats were running", **options)) == by_hash(plain("cat runs", **options))
+
+
+def test_length_is_a_real_value_that_bayes_does_not_count():
+    features = plain("word " * 66, groups=("length",))
+    assert features.values.tolist() == pytest.approx([4.19], abs=0.005) and not features.counts.any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"), [({"stemmer": "englsh"}, "english"), ({"groups": ()}, "at least")]
+)
+def test_unusable_settings_are_refused_with_the_way_out(changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        FeatureSettings(**changes)
+
+
+def test_an_opening_has_the_features_of_the_text_cut_there():
+    opening = letters.PITCH[: STAGE_ENDS[4] - 2].rpartition(" ")[0].ljust(STAGE_ENDS[4] + 3)
+    whole = Excerpt(headers=b"To: user@example.com\n", text=opening + " ".join(letters.HAM_WORDS * 20))
+    short = msgspec.structs.replace(whole, text=opening)
+    assert by_hash(extract(whole).up_to(5)) == pytest.approx(by_hash(extract(short)))
+
+
+@pytest.mark.parametrize(
+    ("spam", "ham"),
+    [
+        ("Cheap viagra, order now!", "I think the draft is fine, thanks"),
+        ("我司优惠代开发票", "我觉得明天应该可以"),
+    ],
+)
+def test_hints_tell_plain_spam_from_plain_conversation(spam, ham):
+    assert extract(Excerpt(text=spam)).hints.total > 1 and extract(Excerpt(text=ham)).hints.total < -0.3
+
+
+def test_every_listed_phrase_is_short_enough_to_be_a_feature():
+    listed = ",".join((phrases.STRONGLY_SPAM, phrases.SPAM, phrases.HAM, phrases.STRONGLY_HAM)).split(",")
+    assert {len(Splitter().split(f" {phrase}".encode())[0]) for phrase in listed} == {1, 2}
+
+
+def test_signs_name_registered_domains_and_what_is_attached():
+    excerpt = Excerpt(
+        headers=b"Received: from mail.example.net\n",
+        sender="billing@news.example.co.uk",
+        links=("https://a.b.example.co.uk/pay", "http://192.0.2.1/x"),
+        attachments=("invoice.pdf.EXE",),
+        authentication=("dmarc=fail example.co.uk",),
+    )
+    assert set(signs_of(excerpt)) >= {
+        "sender at example.co.uk", "link to example.co.uk", "link-to-sender's-domain", "link-to-ip-address",
+        "relayed-by-other-domain", "risky-attachment", "dmarc=fail",
+    }  # fmt: skip
+
+
+def test_a_known_correspondent_hints_at_good_mail():
+    assert extract(Excerpt(signs=("known-correspondent",))).hints.total < -1
