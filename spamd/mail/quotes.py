@@ -31,13 +31,15 @@ _MAX_LINES_ABOVE = 200
 class Quote:
     heading: str  # the quoted fields, or the line that introduces the quotation
     text: str
+    subject: str = ""  # the quoted field that the forward's own Subject ends with
 
     @property
     def sender(self) -> str:
         """Every client names the sender before the recipients, but some give only the sender's name."""
         lines = self.heading.split("\n")
         for line in lines[: 1 if len(lines) > 2 and not _CLOCK.search(lines[1]) else 3]:
-            if address := ADDRESS.search(line):
+            is_subject = len(lines) > 2 and self.subject and line.endswith(self.subject)
+            if not is_subject and (address := ADDRESS.search(line)):
                 # An address in front of one in brackets is only a display name.
                 real = (
                     _IN_BRACKETS.match(line, address.end())
@@ -47,11 +49,11 @@ class Quote:
                 return (real[1] if real else address[0]).lower()
         return ""
 
-    def subject(self, own_subject: str) -> str:
-        """The quoted field that the forward's own Subject ends with."""
-        own = squeeze(own_subject)
-        values = (field[1] for line in self.heading.split("\n") if (field := _FIELD.match(line)))
-        return max((value for value in values if own.endswith(squeeze(value) or b" ")), key=len, default="")
+
+def _quoted_subject(heading: str, own_subject: str) -> str:
+    own = squeeze(own_subject)
+    values = (field[1] for line in heading.split("\n") if (field := _FIELD.match(line)))
+    return max((value for value in values if own.endswith(squeeze(value) or b" ")), key=len, default="")
 
 
 def find_quote(text: str, subject: str, reporter: tuple[str, str]) -> Quote | None:
@@ -59,7 +61,8 @@ def find_quote(text: str, subject: str, reporter: tuple[str, str]) -> Quote | No
     lines = text.split("\n", _MAX_LINES)[:_MAX_LINES]
     for start in range(min(len(lines), _MAX_LINES_ABOVE)):
         if end := _fields_end(lines, start, subject) or _introduction_end(lines, start):
-            return Quote("\n".join(lines[start:end]), _quoted(lines[end:], reporter))
+            heading = "\n".join(lines[start:end])
+            return Quote(heading, _quoted(lines[end:], reporter), _quoted_subject(heading, subject))
     first = next((at for at, line in enumerate(lines) if line.startswith(">")), None)
     return None if first is None else Quote("", _quoted(lines[first:], reporter))
 
@@ -94,7 +97,7 @@ def _fields_end(lines: list[str], start: int, subject: str) -> int:
         return end
     is_marked = start > 0 and lines[start - 1].lstrip("> ").startswith(("---", "___"))
     names_sender = "@" in lines[start] and is_marked and "://" not in block
-    return end if names_sender or ("@" in block and Quote(block, "").subject(subject)) else 0
+    return end if names_sender or ("@" in block and _quoted_subject(block, subject)) else 0
 
 
 def _quoted(lines: list[str], reporter: tuple[str, str]) -> str:

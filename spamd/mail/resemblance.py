@@ -26,24 +26,23 @@ def pieces_of(text: bytes) -> list[bytes]:
 
 
 class Windows:
-    """Every stretch of WINDOW bytes in a squeezed text, with the place where it first occurs."""
+    """Every stretch of WINDOW bytes in a squeezed text."""
 
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self.places = {text[start : start + WINDOW]: start for start in range(len(text) - WINDOW, -1, -1)}
+        self.all = {text[start : start + WINDOW] for start in range(len(text) - WINDOW + 1)}
 
     def share_of(self, text: bytes) -> float:
         """How much of another squeezed text is in this one."""
         if len(text) < WINDOW:
             return float(text in self.text)
         pieces = pieces_of(text)
-        return sum(map(self.places.__contains__, pieces)) / len(pieces)
+        return sum(map(self.all.__contains__, pieces)) / len(pieces)
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
     points: float
-    start: int  # where its text begins in the forward
     by_sender: bool
 
 
@@ -60,14 +59,15 @@ class Evidence:
         ]
         forms = list(dict.fromkeys(forms))
         room = _MAX_SQUEEZED_BYTES // 3
-        self._own = b" ".join([*forms[:1], *(form[:room] for form in forms[1:3])])
-        self._windows = Windows(self._own + b" " + squeeze(enclosed)[:room])
+        own = b" ".join([*forms[:1], *(form[:room] for form in forms[1:3])])
+        self._windows = Windows(own + b" " + squeeze(enclosed)[:room])
         self._subject = squeeze(forward.subject)
         self._heading = quote.heading.lower() if quote else ""
+        self._opening = pieces_of(squeeze(_INSERTED.sub("", quote.text[:2000]))[:360]) if quote else []
         self.spam_ids = forward.quoted_spam_ids
 
     def text_anchors(self) -> list[int]:
-        return list(map(crc32, self._windows.places))
+        return list(map(crc32, self._windows.all))
 
     def subject_anchors(self) -> list[int]:
         """Whatever prefixes a client added, the original's Subject is one of the endings."""
@@ -78,6 +78,10 @@ class Evidence:
             self._quote.heading if self._quote and self._heading else self._text[:4000]
         )
         return [crc32(address.lower().encode()) for address in addresses[:20]]
+
+    def whole_anchors(self) -> list[int]:
+        """Among daily notes that differ in a word, this finds the one that is quoted."""
+        return [crc32(squeeze(self._quote.text))] if self._quote else []
 
     def id_anchors(self) -> list[int]:
         return list(map(message_id_anchor, self._forward.parent_ids))
@@ -96,8 +100,9 @@ class Evidence:
         missing_links = self._missing_links(known)
         if missing_links == 1 and self._has_links():
             return None  # one is a clone of the other, and leads elsewhere
-        places = [at for piece in pieces_of(text)[:6] if (at := self._windows.places.get(piece)) is not None]
         points = 12 * (share if text else 0.7) + min(len(text) * share / 1000, 1.5)
+        # The outermost message is the one with which the quotation begins.
+        points += 2.5 * sum(piece in text for piece in self._opening) / max(len(self._opening), 1)
         points += (
             3 * by_id
             + 1.5 * by_subject
@@ -105,7 +110,7 @@ class Evidence:
             + self._detail_points(known, subject)
             - 2 * missing_links
         )
-        return Fit(points, sorted(places)[len(places) // 2] if places else len(self._own), sender_points > 0)
+        return Fit(points, sender_points > 0)
 
     def _is_confirmed(
         self, known: Excerpt, size: int, share: float, opening: float, clues: tuple[bool, bool, bool]
@@ -148,9 +153,7 @@ class Evidence:
         if address_domain(quoted) == site:
             return True  # a colleague passed it on
         inner = find_quote(quote.text, self._forward.subject, ("", ""))
-        return (
-            inner is not None and inner.sender == known.sender and bool(inner.subject(self._forward.subject))
-        )
+        return inner is not None and inner.sender == known.sender and bool(inner.subject)
 
     def _sender_points(self, known: Excerpt) -> float:
         """Most for the sender of the outermost quoted message."""

@@ -21,10 +21,9 @@ from spamd.mail.resemblance import Evidence, is_same_message
 MAX_ATTACHED = 100
 MAX_DEPTH = 3  # forwards of forwards
 
-_CANDIDATES = 24
+_CANDIDATES = 40
 _TABLE_BITS = 20
 _ROWS_AT_ONCE = 4096
-_OUTERMOST_POINTS = 1.5
 
 
 class Mailbox(Protocol):
@@ -118,7 +117,7 @@ class _Unwrapping:
         if quote is None or len(likeness.squeeze(quote.text)) < ENOUGH_TEXT:
             return []
         sender = quote.sender if quote.sender != forward.sender[1] else ""
-        raw = f"From: <{sender}>\nSubject: {quote.subject(forward.subject)}\n\n{quote.text}".encode()
+        raw = f"From: <{sender}>\nSubject: {quote.subject}\n\n{quote.text}".encode()
         return [Original(msgspec.structs.replace(self._read(raw), headers=b"", parts=()), None)]
 
 
@@ -198,12 +197,7 @@ class _Index:
             if (fit := evidence.fit(id, known))
             and (not with_attached or (fit.by_sender and _carries_message(known)))
         ]
-        if not fits:
-            return None
-        first = min(fit.start for fit, _ in fits)
-        return max(fits, key=lambda each: each[0].points + _OUTERMOST_POINTS * (each[0].start < first + 40))[
-            1
-        ]
+        return max(fits, key=lambda each: each[0].points)[1] if fits else None
 
     def _fetch(self, ids: NDArray[np.bytes_], also: Sequence[str] = ()) -> list[tuple[str, Excerpt]]:
         wanted = list(dict.fromkeys([*also, *(id.decode() for id in ids)]))
@@ -220,19 +214,19 @@ def _anchor_points(anchors: NDArray[np.uint32], evidence: Evidence) -> NDArray[n
     """One table says which kinds of clue each anchor is, so a single look-up scores every sketch."""
     mask = (1 << _TABLE_BITS) - 1
     table = np.zeros(mask + 1, np.uint8)
-    kinds = (
-        evidence.text_anchors(),
-        evidence.id_anchors(),
-        evidence.subject_anchors(),
-        evidence.sender_anchors(),
+    # With each kind of clue: the columns that it is compared with, and the points for a hit.
+    clues: tuple[tuple[list[int], slice | int, int], ...] = (
+        (evidence.text_anchors(), slice(likeness.FIRST_TEXT_ANCHOR, None), 1),
+        (evidence.whole_anchors(), likeness.WHOLE_TEXT, 3),
+        (evidence.id_anchors(), likeness.MESSAGE_ID, 6),
+        (evidence.subject_anchors(), likeness.SUBJECT, 3),
+        (evidence.sender_anchors(), likeness.SENDER, 3),
     )
-    for bit, values in enumerate(kinds):
+    bits, weights = np.zeros((2, anchors.shape[1]), np.uint8)
+    for bit, (values, columns, weight) in enumerate(clues):
         table[np.array(values, np.intp) & mask] |= 1 << bit
+        bits[columns], weights[columns] = 1 << bit, weight
     table[0] = 0
-    bits = np.ones(anchors.shape[1], np.uint8)
-    bits[[likeness.MESSAGE_ID, likeness.SUBJECT, likeness.SENDER, likeness.WHOLE_TEXT]] = 2, 4, 8, 0
-    weights = np.ones(anchors.shape[1], np.uint8)
-    weights[[likeness.MESSAGE_ID, likeness.SUBJECT, likeness.SENDER]] = 6, 3, 3
     points = np.empty(len(anchors), np.uint8)
     for start in range(0, len(anchors), _ROWS_AT_ONCE):
         hits = (table.take(anchors[start : start + _ROWS_AT_ONCE] & mask) & bits) != 0

@@ -114,6 +114,16 @@ def test_an_unusual_sender_is_recognised(sender):
     assert ids(inline(raw), mailbox) == [id]
 
 
+def test_daily_notes_that_differ_in_a_line_are_told_apart():
+    closing = "Daily delivery schedule, north depot, is attached."
+    notes = [
+        message(f"{line}{closing}", subject="Daily delivery schedule").as_bytes()
+        for line in ("As agreed. ", "")
+    ]
+    mailbox = MemoryMailbox(*notes)
+    assert [id for note in notes for id in ids(inline(note), mailbox)] == list(mailbox.known)
+
+
 def test_a_signature_is_not_taken_for_the_text_of_an_empty_message():
     assert found(inline(message("").as_bytes(), "outlook"), MemoryMailbox()) == []
 
