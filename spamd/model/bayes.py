@@ -9,6 +9,8 @@ from spamd.config.learning import ModelSettings
 from spamd.features.vector import Features, Floats, Indexes
 from spamd.model.state import State
 
+EVENING = 0.7  # 1 would scale the counts as if every label had equally many lessons
+
 
 class Bayes:
     def __init__(self, settings: ModelSettings, state: State) -> None:
@@ -38,9 +40,8 @@ class Bayes:
             scales = (1 / (state.tokens + self._smoothing * (state.types[0] + 1))).tolist()  # one unseen type
         else:
             lessons = state.lessons.tolist()
-            # As if each side had as few lessons as the smaller one, which cannot show rare features.
-            fewest = min(lessons[0], sum(lessons[1:])) + 1
-            factors = scales = [fewest / (count + 1) for count in lessons]
+            middle = math.sqrt((lessons[0] + 1) * (sum(lessons[1:]) + 1))
+            factors = scales = [(middle / (count + 1)) ** EVENING for count in lessons]
         return [np.float32(self._smoothing / x) for x in factors], [np.float32(x / scales[0]) for x in scales]
 
     def amounts(self, features: Features) -> Floats:

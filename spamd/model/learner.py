@@ -17,7 +17,7 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "3"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "4"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
@@ -95,7 +95,7 @@ class Learner:
 
     def _voice(self, example: Example, support: float) -> float:
         voices = self._progress.voices
-        voices.hear(None if example.source in FROM_ADMIN else example.user)
+        voices.hear(example.source, example.user)
         if (
             example.source is not Source.REPORT
             or not example.user

@@ -2,13 +2,16 @@
 
 import msgspec
 
+from spamd.lesson import Source
+from spamd.model.readiness import FROM_ADMIN
 from spamd.model.taste import name_hash
 
-ADMIN = 0
 # A report contradicts the shared model if the model's log-odds for its label are below these.
 DISSENT_ON_SPAM, DISSENT_ON_HAM = -2.0, -4.0
 FIRST_CONTRADICTION = 0.1  # its weight; all of one user's together weigh under twice that
 TRUSTED, DISTRUSTED = 0.35, 0.55  # shares of a user's latest reports that contradict
+# A site's only user is heard in full once their mail has been seen to flow, unless nearly all contradicts.
+SETTLED_IN, ONLY_USER_DISTRUSTED = 20, 0.75
 BURST_HALF_LIFE = 1800.0  # seconds
 MAX_USERS = 20_000
 _RECENCY = 0.15
@@ -24,17 +27,21 @@ class Record(msgspec.Struct, array_like=True, gc=False):
 class Voices(msgspec.Struct):
     """Users are known by a hash of their name."""
 
-    teachers: list[int] = []  # the first two
+    has_admin: bool = False
+    users: list[int] = []  # the first two who taught
+    inferred: int = 0  # lessons from silence and replies
     records: dict[int, Record] = {}
 
-    def hear(self, user: str | None) -> None:
-        teacher = ADMIN if user is None else name_hash(user)
-        if len(self.teachers) < 2 and teacher not in self.teachers:
-            self.teachers.append(teacher)
+    def hear(self, source: Source, user: str | None) -> None:
+        self.inferred += source.is_inferred
+        if source in FROM_ADMIN or user is None:
+            self.has_admin = True
+        elif len(self.users) < 2 and name_hash(user) not in self.users:
+            self.users.append(name_hash(user))
 
     @property
     def is_single(self) -> bool:
-        return len(self.teachers) < 2
+        return self.has_admin + len(self.users) < 2
 
     def weigh(self, user: str, support: float, is_ham: bool, time: float) -> float:
         """From 0 to 1. `support` is the shared model's log-odds for the reported label.
@@ -54,6 +61,8 @@ class Voices(msgspec.Struct):
         contradicts = support < (DISSENT_ON_HAM if is_ham else DISSENT_ON_SPAM)
         record.share += _RECENCY * (contradicts - record.share)
         record.contradictions += contradicts
+        if len(self.users) == 1 and self.inferred >= SETTLED_IN and record.share < ONLY_USER_DISTRUSTED:
+            return 1.0
         return min(credit, FIRST_CONTRADICTION / record.contradictions**2) if contradicts else credit
 
     def fade(self, factor: float) -> None:
