@@ -16,12 +16,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import numpy as np
 
-from bench.measuring import cpu_seconds, megabytes, seconds_under_load, send_smtp, tree
+from bench.measuring import CLIENTS, cpu_seconds, megabytes, seconds_under_load, send_smtp, tree
 from bench.modern_mail import modern_message
 from bench.smtp_sink import smtp_sink
 from spamd.config.listeners import Limits
@@ -52,13 +53,19 @@ def send_largest(port: int) -> str:
 
 def delays(port: int, per_second: float, until: Callable[[], bool]) -> np.ndarray:
     """Milliseconds from when each message was due to its 250, so that a stall counts for all it holds up."""
-    taken, due = [], time.monotonic()
-    with smtplib.SMTP("127.0.0.1", port, "mx.example.com", timeout=100) as client:
-        for raw in itertools.takewhile(lambda _: not until(), itertools.cycle(MAIL)):
-            due += 1 / per_second
-            time.sleep(max(0, due - time.monotonic()))
-            client.sendmail("sender@example.net", [letters.USER], raw)
-            taken.append(1000 * (time.monotonic() - due))
+    started, numbers, taken = time.monotonic() + 0.1, itertools.count(), []
+
+    def send(_: int) -> None:
+        with smtplib.SMTP("127.0.0.1", port, "mx.example.com", timeout=100) as client:
+            while not until():
+                number = next(numbers)
+                due = started + number / per_second
+                time.sleep(max(0, due - time.monotonic()))
+                client.sendmail("sender@example.net", [letters.USER], MAIL[number % len(MAIL)])
+                taken.append(1000 * (time.monotonic() - due))
+
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        list(clients.map(send, range(CLIENTS)))
     return np.array(taken)
 
 
@@ -105,20 +112,15 @@ def large(daemon: Daemon) -> Figures:
 
 
 def delay(daemon: Daemon) -> Figures:
-    """Half load is half the rate that one worker's CPU time allows, from four clients."""
-    with daemon, ProcessPoolExecutor(4) as clients:
+    """Half load is half the rate that one worker's CPU time allows."""
+    with daemon:
         [busy] = seconds_under_load(
             daemon.children()[-1:], lambda x: send_smtp(daemon.inbound, x), MAIL * 10, 20
         )
         rate = len(MAIL) * 10 / busy / 2
         sink = int(daemon.settings["inbound"]["relay"].rpartition(":")[2])
         for name, port in (("straight to the next hop", sink), ("through spamd", daemon.inbound)):
-            taken = np.concatenate(list(clients.map(_for_ten_seconds, [port] * 4, [rate / 4] * 4)))
-            yield f"{name} at {rate:.0f} a second", summary(taken)
-
-
-def _for_ten_seconds(port: int, per_second: float) -> np.ndarray:
-    return delays(port, per_second, after(10))
+            yield f"{name} at {rate:.0f} a second", summary(delays(port, rate, after(10)))
 
 
 def stalls(daemon: Daemon) -> Figures:
@@ -133,7 +135,8 @@ def stalls(daemon: Daemon) -> Figures:
     def beside(work: Callable[[], object]) -> str:
         process = multiprocessing.get_context("fork").Process(target=work)
         process.start()
-        taken = delays(daemon.inbound, 100, lambda: not process.is_alive())
+        taken = delays(daemon.inbound, 100, lambda: bool(wait([process.sentinel], 0)))
+        process.join()
         assert process.exitcode == 0
         return summary(taken)
 

@@ -4,6 +4,7 @@ aiosmtpd supplies the session and the commands that carry no mail. Those that do
 its own decode addresses, refuse DSN parameters and long lines, and are cancelled on a disconnect.
 """
 
+import asyncio
 import functools
 import logging
 import re
@@ -19,7 +20,7 @@ from spamd.listening.spool import Overflow
 from spamd.listening.stream import LineTooLong
 from spamd.smtp import reply as replies
 from spamd.smtp.arguments import XFORWARD_NAMES, parse_path, parse_xforward
-from spamd.smtp.dots import Unstuffer
+from spamd.smtp.dots import SLICE, Unstuffer
 from spamd.smtp.proxy import Proxy
 from spamd.smtp.reply import Reply, reply
 from spamd.smtp.transaction import Transaction
@@ -181,7 +182,9 @@ class Server(SMTP):
         client, unstuffer = self._client, Unstuffer()
         client.expect()
         while unstuffer.rest is None:
-            chunk = await client.read_some()
+            if client.buffer:
+                await asyncio.sleep(0)  # other mail has its turn between slices
+            chunk = await client.read_some(SLICE)
             client.credit(len(chunk))
             client.spool.add(unstuffer.feed(chunk))
         if unstuffer.rest:
