@@ -20,3 +20,8 @@ class Source(StrEnum):
     def is_inferred(self) -> bool:
         """Nobody stated the label, so any stated one replaces it."""
         return self in (Source.REPLY, Source.SILENCE)
+
+    @property
+    def overrides(self) -> bool:
+        """It decides for copies of its message, whatever the model says."""
+        return self in (Source.ADMIN, Source.REPORT)

@@ -15,8 +15,10 @@ PARALLEL_FROM = 4000  # messages; for fewer, starting processes costs more than 
 _job: list[Any] = []  # how forked processes get their work without pickling it
 
 
-def in_batches(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[Result]]:
-    """The results, in order. `work` must not use the database."""
+def in_batches(
+    work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
+) -> Iterator[list[Result]]:
+    """The results of each batch, in order. `work` must not use the database."""
     starts = range(0, len(items), BATCH)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     _job[:] = work, items
@@ -39,4 +41,4 @@ def in_batches(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
 
 def _batch(start: int) -> list[Any]:
     work, items = _job
-    return [work(item) for item in items[start : start + BATCH]]
+    return list(work(items[start : start + BATCH]))

@@ -12,7 +12,7 @@ from spamd.lesson import HAM, SPAM
 from spamd.mail.folders import Folder
 from spamd.mail.likeness import identity
 from spamd.mail.mailboxes import Stored
-from spamd.service.reading import Reader
+from spamd.service.reading import Reader, is_empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +48,9 @@ def _survey(settings: Settings, messages: Sequence[Stored]) -> list[tuple[str | 
     """The identity of each, or None if it is empty, and when it arrived."""
     read, facts = Reader(settings), []
 
-    def look(message: Stored) -> tuple[str | None, float]:
-        excerpt = read(message.read())
-        return identity(excerpt) if excerpt.headers or excerpt.text else None, arrival_time(message)
+    def look(batch: Sequence[Stored]) -> list[tuple[str | None, float]]:
+        keys = [None if is_empty(x) else identity(x) for x in (read(message.read()) for message in batch)]
+        return list(zip(keys, map(arrival_time, batch), strict=True))
 
     with progress("Sorting", len(messages)) as advance:
         for batch in in_batches(look, messages):

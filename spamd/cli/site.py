@@ -11,7 +11,7 @@ from spamd.cli.output import progress
 
 if TYPE_CHECKING:
     from spamd.config.settings import Settings
-    from spamd.service.standalone import Standalone
+    from spamd.service.trainer import Trainer
     from spamd.store.store import Store
 
 postfix_option = click.option(
@@ -41,15 +41,17 @@ def store(settings: Settings, create: bool = False) -> Store:
     return opened
 
 
-def trained(settings: Settings, store: Store) -> Standalone:
-    """The service, on a model that has every lesson in the log."""
-    from spamd.service.clock import Clock
-    from spamd.service.standalone import Standalone
+def trained(settings: Settings, store: Store) -> Trainer:
+    """A trainer whose model has every lesson in the log."""
+    from spamd.service.trainer import Trainer
 
-    site = Standalone(settings, store, Clock())
-    with progress("Training", site.trainer.behind, "lessons") as advance:
-        site.catch_up(advance)
-    return site
+    while True:
+        trainer = Trainer(settings, store)
+        trainer.load()
+        with progress("Training", trainer.behind, "lessons") as advance:
+            trainer.catch_up(advance)
+        if not trainer.is_outdated:  # else lessons were taken back meanwhile
+            return trainer
 
 
 def user(settings: Settings, address: str) -> str:
@@ -65,9 +67,9 @@ def update_model(settings: Settings, store: Store) -> bool:
     """Brings the saved model up to the log. False if a running daemon will do that instead."""
     import time
 
-    from spamd.service.upkeep import DUTY
+    from spamd.store.leases import UPKEEP
 
-    if store.leases.holder(DUTY, time.time()):
+    if store.leases.holder(UPKEEP, time.time()):
         return False
-    trained(settings, store).trainer.save(time.time())
+    trained(settings, store).save(time.time())
     return True

@@ -18,6 +18,7 @@ from spamd.daemon.children import SIGNALS, Child, Lifeline
 from spamd.daemon.crew import Crew
 from spamd.daemon.sockets import Sockets
 from spamd.failures import Failure, StoreUnavailable
+from spamd.mail.domains import registered_domain
 from spamd.service.counters import ROW_BYTES, Counters
 from spamd.store.store import open_store
 
@@ -70,6 +71,7 @@ class Supervisor:
         """The old crew serves until the new one is ready, and then finishes its transactions."""
         settings = self._load_settings()
         _prepare_database(settings)
+        registered_domain("mx.example.com")  # loads the suffix list, once for all children
         gc.freeze()  # or each child's collector would copy the pages that they share
         gc.set_threshold(5000)
         crew = Crew(

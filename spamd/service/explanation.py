@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import copy_key, identity
-from spamd.service.copies import HANDLES, are_near, hashes_of, signature
+from spamd.mail.likeness import identity
+from spamd.service.copies import are_near, signature
 from spamd.service.judge import Judge, sole
-from spamd.service.mirror import MAX_OVERRIDES, Mirror
+from spamd.service.mirror import Mirror
 from spamd.service.service import Service
 from spamd.service.verdict import Reason, Verdict
 from spamd.service.weighing import FAINTEST, Clue, weigh
@@ -95,9 +95,8 @@ def explain(
 ) -> Explanation:
     """Blocks. It reads just the lessons that matter here, so the service need not be in sync."""
     now, own = service.clock.now(), identity(excerpt)
-    candidates = _candidates(service, excerpt, own)
     mirror = Mirror(service.settings, service.store)
-    mirror.overrides.add(x for x in reversed(candidates) if x.source in (Source.ADMIN, Source.REPORT))
+    candidates = mirror.look_up(excerpt)
     model = service.judge.model()
     judge = Judge(service.settings, lambda: model, mirror)
     verdict, weighing = judge.verdict(excerpt, now, users=users), weigh(judge, excerpt, sole(users))
@@ -128,15 +127,6 @@ def _because(service: Service, verdict: Verdict) -> str:
     if verdict.reason is Reason.MODEL:
         return f"{text} Spam starts at {service.settings.tagging.threshold:g} points."
     return text
-
-
-def _candidates(service: Service, excerpt: Excerpt, own: str) -> list[Lesson]:
-    handles = set(hashes_of(signature(excerpt), HANDLES))
-    return [
-        x
-        for x in service.store.history.akin(own, copy_key(excerpt), MAX_OVERRIDES)
-        if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
-    ]
 
 
 def _bearings(

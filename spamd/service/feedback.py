@@ -16,7 +16,7 @@ from spamd.service.envelope import Envelope
 from spamd.service.journal import FLUSH_SECONDS
 from spamd.service.mailbox import Mailbox
 from spamd.service.matching import Original, find_original, find_originals
-from spamd.service.reading import Reader, make_lesson
+from spamd.service.reading import Reader, is_empty, make_lesson
 from spamd.service.receipts import Receipt
 from spamd.service.secret_keys import digest
 from spamd.service.users import domain_of
@@ -76,7 +76,7 @@ class Feedback:
     def tell(self, raw: bytes, label: str | None, user: str | None) -> bool:
         """A whole message, from a user or else from the admin. No label takes the lesson back."""
         excerpt, teacher = self._read(raw), user or ADMIN
-        if not raw.strip():
+        if is_empty(excerpt):
             raise ReportRefused("The message is empty")
         originals, mailbox = self._match(teacher, lambda box: [find_original(excerpt, spam_id_of(raw), box)])
         if label is not None:

@@ -5,8 +5,11 @@ import threading
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.likeness import copy_key, identity
+from spamd.service.copies import HANDLES, hashes_of, signature
 from spamd.service.overrides import Overrides
-from spamd.store.lessons import Head
+from spamd.store.lessons import Head, Lesson
 from spamd.store.store import Store
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
@@ -42,6 +45,21 @@ class Mirror:
                 since = self._polled_at - _CLOCK_SLACK
                 self.correspondents.update(self._store.people.correspondents(since, MAX_CORRESPONDENTS))
                 self._polled_at = now
+
+    def look_up(self, excerpt: Excerpt) -> list[Lesson]:
+        """Instead of a refresh, loads only the overrides that may bear on one message.
+
+        Returns every lesson in force that may, newest first.
+        """
+        own, handles = identity(excerpt), set(hashes_of(signature(excerpt), HANDLES))
+        found = [
+            x
+            for x in self._store.history.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+            if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
+        ]
+        self.overrides = Overrides(self._settings)
+        self.overrides.add(x for x in reversed(found) if x.source.overrides)
+        return found
 
     def _is_stale(self, head: Head, now: float) -> bool:
         """Loading afresh is what drops the expired, and so bounds the memory."""

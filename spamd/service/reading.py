@@ -48,10 +48,13 @@ def _masked(value: object) -> object:
     return value
 
 
+def is_empty(excerpt: Excerpt) -> bool:
+    return not (excerpt.headers or excerpt.text)
+
+
 def make_lesson(
     excerpt: Excerpt, label: str, source: Source, time: float, teacher: str = ADMIN, mail: Mail | None = None
 ) -> Lesson:
-    overrides = source in (Source.ADMIN, Source.REPORT)
     return Lesson(
         time=time,
         label=label,
@@ -60,7 +63,7 @@ def make_lesson(
         identity=identity(excerpt),
         mail_id=mail.id if mail else None,
         verdict=mail.label if mail else None,
-        copy_key=copy_key(excerpt) if overrides else "",
-        signature=signature(excerpt) if overrides else b"",
+        copy_key=copy_key(excerpt) if source.overrides else "",
+        signature=signature(excerpt) if source.overrides else b"",
         excerpt=excerpt.encode(),
     )

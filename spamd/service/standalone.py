@@ -1,6 +1,4 @@
-"""The service and its trainer in one process, as commands and evaluations use them."""
-
-from collections.abc import Callable
+"""The service and its trainer in one process, as an evaluation uses them."""
 
 from spamd.config.settings import Settings
 from spamd.service.clock import Clock
@@ -17,14 +15,14 @@ class Standalone:
         self.trainer.load()
         self.service = Service(settings, store, lambda: self.trainer.model, clock)
 
-    def catch_up(self, progress: Callable[[int], object] = lambda count: None) -> None:
+    def catch_up(self) -> None:
         """Does at once what the daemon does within a second: writes what waits, and learns what is new."""
         self.service.sync()
-        self.trainer.catch_up(progress)
+        self.trainer.catch_up()
         while self.trainer.is_outdated:
             self.trainer = Trainer(self.service.settings, self.service.store)
             self.trainer.load()
-            self.trainer.catch_up(progress)
+            self.trainer.catch_up()
 
     def keep_house(self) -> None:
         """Does what the daemon does hourly."""

@@ -9,6 +9,7 @@ from spamd.service.retention import expire
 from spamd.service.service import Service
 from spamd.service.silence import learn_from_silence
 from spamd.service.trainer import Trainer
+from spamd.store.leases import UPKEEP
 from spamd.store.lessons import Lesson
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-DUTY = "upkeep"
 LEASE_SECONDS = 30
 RENEW_SECONDS = 10
 HOUSEKEEPING_SECONDS = 3600
@@ -56,7 +56,7 @@ class Upkeep:
         """Does one short piece. After a failure, nothing is due until the lease is next renewed."""
         now = self._claimed_at = self._clock.now()
         self._is_ours = False
-        if not self._store.leases.claim(DUTY, self._node, now, LEASE_SECONDS):
+        if not self._store.leases.claim(UPKEEP, self._node, now, LEASE_SECONDS):
             return
         if self._should_save(trainer):
             trainer.save(now)
@@ -73,7 +73,7 @@ class Upkeep:
     def resign(self, trainer: Trainer) -> None:
         if self._is_ours:
             trainer.save(self._clock.now())
-            self._store.leases.release(DUTY, self._node)
+            self._store.leases.release(UPKEEP, self._node)
 
     def _should_save(self, trainer: Trainer) -> bool:
         if trainer.is_outdated or trainer.at == trainer.saved or not trainer.at.position:

@@ -5,6 +5,8 @@ import sqlalchemy as sa
 from spamd.store.database import Database
 from spamd.store.schema import leases
 
+UPKEEP = "upkeep"  # a running daemon holds it, so commands leave the checkpoints to that one
+
 
 class Leases:
     def __init__(self, database: Database) -> None:

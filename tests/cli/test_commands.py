@@ -141,4 +141,6 @@ def test_the_shell_completes_commands(site):
 
 def test_work_spread_over_the_cores_comes_back_in_order():
     numbers = range(bulk.PARALLEL_FROM + 1)
-    assert [x for batch in bulk.in_batches(lambda n: -n, numbers) for x in batch] == [-n for n in numbers]
+    assert [x for batch in bulk.in_batches(lambda batch: [-n for n in batch], numbers) for x in batch] == [
+        -n for n in numbers
+    ]

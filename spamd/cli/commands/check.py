@@ -1,5 +1,6 @@
 import sys
 import time
+from collections.abc import Sequence
 
 import click
 
@@ -20,18 +21,28 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     settings = site.settings()
     from spamd.cli.bulk import in_batches
     from spamd.mail.mailboxes import Stored, find_messages
+    from spamd.service.judge import Judge
+    from spamd.service.mirror import Mirror
+    from spamd.service.reading import Reader
     from spamd.service.verdict import Verdict
 
-    messages = find_messages(paths)
-    service = site.trained(settings, site.store(settings)).service
-    users, now = (site.user(settings, user),) if user else (), time.time()
+    messages, store = find_messages(paths), site.store(settings)
+    model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)
+    judge, now = Judge(settings, lambda: model, mirror), time.time()
+    users = (site.user(settings, user),) if user else ()
+    if len(messages) == 1 and not user:
+        mirror.look_up(read(messages[0].read()))
+    else:
+        mirror.refresh(now)
 
-    def judge(message: Stored) -> tuple[str, Verdict]:
-        excerpt = service.judge.in_context(service.read(message.read()), users)
-        return message.name, service.judge.verdict(excerpt, now, users=users)
+    def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:
+        # One stage at a time keeps its code and tables in the processor's caches.
+        excerpts = [judge.in_context(read(message.read()), users) for message in batch]
+        verdicts = [judge.verdict(excerpt, now, users=users) for excerpt in excerpts]
+        return [(message.name, verdict) for message, verdict in zip(batch, verdicts, strict=True)]
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:
-        for batch in in_batches(judge, messages):
+        for batch in in_batches(check, messages):
             for path, verdict in batch:
                 if as_json:
                     print_json(
@@ -45,5 +56,5 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
                 else:
                     sys.stdout.write(f"{verdict.label:<4} {verdict.score:7.2f}  {printable(path)}\n")
             advance(len(batch))
-    if not service.judge.model().ready:
+    if not model.ready:
         click.echo("spamd: still untrained, so only copies of reported spam count as spam", err=True)

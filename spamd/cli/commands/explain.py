@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from spamd.cli import selecting, site
-from spamd.cli.output import json_option, local_time, print_json, printable, progress
+from spamd.cli.output import json_option, local_time, print_json, printable
 from spamd.failures import MissingInput
 
 if TYPE_CHECKING:
-    from spamd.config.settings import Settings
     from spamd.mail.excerpt import Excerpt
     from spamd.service.explanation import Account, Explanation
-    from spamd.service.service import Service
     from spamd.store.remembered import Mail
-    from spamd.store.store import Store
 
 
 @click.command(epilog="Example: spamd explain ~/Maildir/cur/1798880400.M1P2.mx")
@@ -31,15 +28,20 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     """
     settings = site.settings()
     from spamd.mail.mailboxes import find_messages
+    from spamd.service.clock import Clock
     from spamd.service.explanation import explain
+    from spamd.service.service import Service
 
     stored = [] if selecting.is_id(message) else find_messages([message])
     store = site.store(settings)
     known = selecting.remembered(store, [message] if selecting.is_id(message) else [])
     if not stored and not known:
         raise MissingInput(f"{message}: it holds no message")
+    model = site.trained(settings, store).model
+    service = Service(settings, store, lambda: model, Clock())
     # Syncing loads every override and correspondent, and only a file for a user needs the latter.
-    service = site.trained(settings, store).service if user and stored else _unsynced(settings, store)
+    if user and stored:
+        service.sync()
     chosen = (site.user(settings, user),) if user else ()
 
     def show(name: str, excerpt: Excerpt, mail: Mail | None = None) -> None:
@@ -57,16 +59,6 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     for number, file in enumerate(stored):
         click.echo(nl=number > 0 and not as_json)
         show(file.name, service.judge.in_context(service.read(file.read()), chosen))
-
-
-def _unsynced(settings: Settings, store: Store) -> Service:
-    from spamd.service.clock import Clock
-    from spamd.service.standalone import Standalone
-
-    standalone = Standalone(settings, store, Clock())
-    with progress("Training", standalone.trainer.behind, "lessons") as advance:
-        standalone.trainer.catch_up(advance)
-    return standalone.service
 
 
 def _as_data(
