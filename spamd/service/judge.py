@@ -6,6 +6,7 @@ import msgspec
 
 from spamd.config.settings import Settings
 from spamd.features.extract import Extractor
+from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model, Scores
 from spamd.service.mirror import Mirror, pair
@@ -27,6 +28,7 @@ class Judge:
         self.mirror = mirror
         self.extractor = Extractor(settings.features)
         self.policy = Policy(settings)
+        self._last: tuple[Excerpt, Features] | None = None
 
     def in_context(self, excerpt: Excerpt, users: tuple[str, ...]) -> Excerpt:
         """Adds what only the site knows about a message, so that a lesson keeps it too."""
@@ -36,7 +38,10 @@ class Judge:
         return excerpt
 
     def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
-        return self.model().score(self.extractor.extract(excerpt), user)
+        last = self._last  # each recipient of one message needs the same features
+        if last is None or last[0] is not excerpt:
+            last = self._last = excerpt, self.extractor.extract(excerpt)
+        return self.model().score(last[1], user)
 
     def verdict(self, excerpt: Excerpt, now: float, sender: str = "", users: tuple[str, ...] = ()) -> Verdict:
         verdict = self.policy.by_model(self.scores(excerpt, sole(users)).log_odds, self.model().ready)
