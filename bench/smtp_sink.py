@@ -1,26 +1,51 @@
-"""Postfix's smtp-sink as a next hop: it keeps nothing, so it takes any amount of mail."""
+"""A next hop that keeps nothing. Unlike Postfix's smtp-sink, it serves others while a large message comes."""
 
+import asyncio
 import contextlib
-import os
+import multiprocessing
 import socket
-import subprocess
 from collections.abc import Iterator
 
-from tests.rigs.outside import eventually, free_port, program
+import uvloop
+
+
+class Sink(asyncio.Protocol):
+    """It counts on spamd and smtplib, which send whole commands and wait for the answer to the dot."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        self.write = transport.write
+        self.tail: bytes | None = None  # the last bytes of the content, while that comes
+        self.write(b"220 sink\r\n")
+
+    def data_received(self, data: bytes) -> None:
+        if self.tail is not None:
+            self.tail = (self.tail + data[-5:])[-5:]
+            if self.tail == b"\r\n.\r\n":
+                self.tail = None
+                self.write(b"250 Ok\r\n")
+            return
+        for command in data.upper().splitlines():
+            if command == b"DATA":
+                self.tail = b"\r\n"
+            self.write(REPLIES.get(command[:4], b"250 Ok\r\n"))
+
+
+REPLIES = {b"EHLO": b"250-sink\r\n250 PIPELINING\r\n", b"DATA": b"354 Go on\r\n", b"QUIT": b"221 Bye\r\n"}
 
 
 @contextlib.contextmanager
 def smtp_sink() -> Iterator[str]:
-    port = free_port()
-    user = ["-u", "nobody"] if os.geteuid() == 0 else []
+    """Its URL, while it runs in a process of its own."""
 
-    def is_up() -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+    async def serve() -> None:
+        server = await asyncio.get_running_loop().create_server(Sink, sock=sock, backlog=socket.SOMAXCONN)
+        await server.serve_forever()
 
-    with subprocess.Popen([program("smtp-sink"), *user, "-m", "2048", f"127.0.0.1:{port}", "2048"]) as sink:
+    with socket.create_server(("127.0.0.1", 0)) as sock:
+        process = multiprocessing.get_context("fork").Process(target=lambda: uvloop.run(serve()), daemon=True)
+        process.start()
         try:
-            eventually(is_up)
-            yield f"smtp://127.0.0.1:{port}"
+            yield f"smtp://127.0.0.1:{sock.getsockname()[1]}"
         finally:
-            sink.kill()
+            process.kill()
+            process.join()
