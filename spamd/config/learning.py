@@ -54,7 +54,7 @@ class ModelSettings(Section, frozen=True):
         Literal["balanced", "multinomial"],
         doc("balanced evens out the labels and the message's length; multinomial is the textbook model."),
     ] = "balanced"
-    smoothing: Annotated[float, doc("The δ that naive Bayes adds to every count.", ge=1e-6, le=1e6)] = 0.1
+    smoothing: Annotated[float, doc("The δ that naive Bayes adds to every count.", ge=1e-6, le=1e6)] = 0.07
     steps: Annotated[
         Literal["adaptive", "fixed", "1/t"],
         doc("adaptive is AdaGrad guided by naive Bayes; the others are plain SGD with a bias."),

@@ -11,7 +11,7 @@ from spamd.features.tokens import Kind, Tokenizer
 from spamd.features.vector import NO_HINTS, Features, Floats, Indexes, Keys, Stages
 from spamd.mail.excerpt import Excerpt
 
-VERSION = "3"  # raise it with any change to what an excerpt gives, so that models are rebuilt
+VERSION = "1"  # raise it with any change to what an excerpt gives, so that models are rebuilt
 
 # The text's kinds are scaled together, to a length of TEXT_WEIGHT. Each other kind is scaled to its weight.
 WEIGHTS = {

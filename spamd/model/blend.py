@@ -9,7 +9,7 @@ from spamd.lesson import SPAM
 from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4
-BIAS = -0.2
+BIAS = -0.7
 # Log-odds given to ham while there are few lessons of it.
 CAUTION = 3.0
 CAUTION_OF_INFERRED = 12.0  # silence teaches the plainest ham first

@@ -12,7 +12,7 @@ ENOUGH = 50
 REFIT_EVERY = 100
 UNFAIR = 0.25  # with a larger share of mistakes, the lessons were picked for being mistakes
 _STEPS = 25
-_SPREADS = np.array([0.15, 0.15, 0.5])  # how far each weight and the bias are expected to move
+_SPREADS = np.array([0.15, 0.05, 0.3])  # how far each weight and the bias are expected to move
 _LIMITS = 3 * _SPREADS
 
 

@@ -17,7 +17,7 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "4"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "1"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported

@@ -6,8 +6,9 @@ import numpy as np
 from spamd.features.vector import STAGE_ENDS, Features, Floats
 from spamd.model.blend import Mix
 
-LEAST_HANDICAP = -0.4  # an opening also lacks the end of the spam itself
-MOST_HANDICAP = 8.0
+# An opening lacks the end of the spam itself, which a bonus makes up for. A short one is less telling.
+FIRST_HANDICAP, BONUS_PER_STAGE, MOST_BONUS = 0.3, 0.2, 1.0
+HANDICAP_OF_NO_REST = 8.0
 LEAST_PADDING, FULL_PADDING = 1000, 2000  # bytes
 
 
@@ -35,7 +36,8 @@ def spammiest_opening(features: Features, bayes: Floats, logistic: Floats, mix: 
         text_square += mix.bayes * square[stage]
         fixed += mix.hint * hinted[stage]
         scale = stages.scale(stage)
-        handicap = LEAST_HANDICAP + (MOST_HANDICAP * (1 - rest / FULL_PADDING) if rest < FULL_PADDING else 0)
+        handicap = max(FIRST_HANDICAP - BONUS_PER_STAGE * (stage - 1), -MOST_BONUS)
+        handicap += HANDICAP_OF_NO_REST * max(0, 1 - rest / FULL_PADDING)
         log_odds = fixed + scale * (text_linear + scale * text_square) - handicap
         if log_odds > best.log_odds:
             best = Opening(stage, rest, handicap, log_odds)

@@ -15,7 +15,7 @@ from spamd.service.usual_mail import usual_mail
 from spamd.store.lessons import Selection
 from spamd.store.remembered import Mail, first_id
 
-HAM_MARGIN = 2.5  # points under the threshold; at the default one, about even odds
+HAM_MARGIN = 3.2  # points under the threshold
 MARGIN_OF_SKEW, MAX_SKEW = (
     1.3,
     20,
