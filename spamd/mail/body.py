@@ -1,6 +1,5 @@
 """The parts of a message to what its reader is shown."""
 
-import re
 from dataclasses import dataclass, field
 
 from spamd.mail.bounds import both_ends
@@ -8,6 +7,7 @@ from spamd.mail.charsets import label_in, to_utf8
 from spamd.mail.html import read_html
 from spamd.mail.links import links_in
 from spamd.mail.mime import Part
+from spamd.mail.patterns import lazy
 from spamd.mail.text import plain_text
 
 MAX_SHOWN_PARTS = 4
@@ -15,8 +15,7 @@ MAX_SOURCE_BYTES = 192_000  # in all, after padding is taken out
 MAX_DECODED_BYTES = 2 << 20
 
 _TEXT_TYPES = (b"text/plain", b"text/html", b"text/enriched", b"text/richtext")
-_STARTS_AS_HTML = re.compile(rb"\s*+<(?i:html|!doctype html|body|head)")
-_LONG_WORD = re.compile(rb"(?<!\S)[a-z]{5,}+(?!\S)")
+_STARTS_AS_HTML = lazy(rb"\s*+<(?i:html|!doctype html|body|head)")
 _UNSHOWN = ((b"<!--", b"-->"), (b"<style", b"</style>"))
 
 
@@ -115,7 +114,8 @@ def _compare_alternative(raw: bytes, plain: Part, body: Body, limit: int, signs:
         body.texts.append(plain_text(source_of(raw, plain, MAX_SHOWN_PARTS, signs), limit, signs))
         body.links += links_in(body.texts[0])
         return
-    words = _LONG_WORD.findall(plain.head(raw, 1200).replace(b"\r", b"")[:600])[:12]
+    opening = plain.head(raw, 1200).replace(b"\r", b"")[:600].split()
+    words = [word for word in opening if len(word) > 4 and word.isalpha() and word.islower()][:12]
     shown = b" ".join(body.texts)
     if len(words) >= 6 and sum(word in shown for word in words) * 3 < len(words):
         signs.add("alternatives-differ")

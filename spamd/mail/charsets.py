@@ -3,10 +3,11 @@
 import binascii
 import codecs
 import functools
-import re
 from itertools import groupby
 
 import webencodings
+
+from spamd.mail.patterns import lazy
 
 # Labels go through the WHATWG table, so a label can never name a Python codec such as "punycode".
 # Browsers have dropped these two, but mail still uses them.
@@ -16,9 +17,9 @@ _NOT_LIKE_ASCII = frozenset({"hz", "iso2022_kr", "iso2022_jp", "utf-16-le", "utf
 _OFTEN_WRONG = frozenset({"", "utf-8", "cp1252", "gb18030", "cp950"})
 _CHINESE = [("gb2312", "gb18030"), ("cp950", "cp950"), ("gbk", "gb18030")]  # tested as, and read as
 ASCII = bytes(range(128))
-_META_CHARSET = re.compile(rb"charset=[\"']?([\w-]{1,40})")
-_HIGH_RUN = re.compile(rb"[\x80-\xff]{3,}")
-_ENCODED_WORD = re.compile(
+_META_CHARSET = lazy(rb"charset=[\"']?([\w-]{1,40})")
+_HIGH_RUN = lazy(rb"[\x80-\xff]{3,}")
+_ENCODED_WORD = lazy(
     rb"=\?([^?\s*]{1,40}+)[^?\s]{0,20}+\?([bBqQ])\?([^?]*+)\?=(?:\s++(?==\?[^?\s]{1,60}+\?[bBqQ]\?))?"
 )
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from spamd.mail.charsets import ASCII
+from spamd.mail.patterns import lazy
 
 _INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -11,15 +12,13 @@ _INVISIBLE = (
 )
 _JOINERS = "\u200c\u200d"
 # Joiners are spelling in Arabic and Indic scripts and in emoji.
-_UNSEEN = re.compile(
+_UNSEEN = lazy(
     f"[{_INVISIBLE}{_JOINERS}](?<![\u0600-\u0dff\u2600-\u27bf\ufe0f\U0001f300-\U0001faff][{_JOINERS}])"
     f"[{_INVISIBLE}{_JOINERS}]*+"
 )
-_UNSEEN_IN_WORD = re.compile(
-    f"[{_INVISIBLE}{_JOINERS}](?<=[A-Za-z][^\u00ad])[{_INVISIBLE}{_JOINERS}]*+[A-Za-z]"
-)
-_BLANK = re.compile("[\u0080-\u00a0\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000]+")
-_STYLED = re.compile(
+_UNSEEN_IN_WORD = lazy(f"[{_INVISIBLE}{_JOINERS}](?<=[A-Za-z][^\u00ad])[{_INVISIBLE}{_JOINERS}]*+[A-Za-z]")
+_BLANK = lazy("[\u0080-\u00a0\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000]+")
+_STYLED = lazy(
     "[\u24b6-\u24e9\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff\U0001f130-\U0001f149]+"
 )
 
@@ -28,11 +27,11 @@ _GREEK = "οανικρτυχεϲΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡ", "oavikptuxecA
 _TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
 _TO_CYRILLIC = str.maketrans("aeopcyxABEKMHOPCTX", "аеорсухАВЕКМНОРСТХ")
 _FOREIGN = "\u0251\u0261\u0370-\u052f"
-_ANY_FOREIGN = re.compile(f"[{_FOREIGN}]")
-_MIXED = re.compile(f"[{_FOREIGN}](?:[A-Za-z]|(?<=[A-Za-z].))")
-_FOREIGN_WORD = re.compile(f"(?<![A-Za-z])[A-Za-z]*+[{_FOREIGN}][A-Za-z{_FOREIGN}]*+")
-_LATIN = re.compile("[A-Za-z]")
-_SUSPECT = re.compile(
+_ANY_FOREIGN = lazy(f"[{_FOREIGN}]")
+_MIXED = lazy(f"[{_FOREIGN}](?:[A-Za-z]|(?<=[A-Za-z].))")
+_FOREIGN_WORD = lazy(f"(?<![A-Za-z])[A-Za-z]*+[{_FOREIGN}][A-Za-z{_FOREIGN}]*+")
+_LATIN = lazy("[A-Za-z]")
+_SUSPECT = lazy(
     f"[{_INVISIBLE}{_JOINERS}{_FOREIGN}{_BLANK.pattern[1:-2]}{_STYLED.pattern[1:-2]}]",
 )
 

@@ -1,14 +1,17 @@
 """Hosts and the domains under which they are registered."""
 
 import functools
-import re
+from collections import defaultdict
 from typing import Any
 from urllib.parse import unquote
 
+from spamd.mail.patterns import lazy
+
 # As browsers read it: a backslash is a slash, and whatever precedes the last "@" is a user name.
-_HOST = re.compile(
+_HOST = lazy(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?:[^/\\?#@]*+@)*+(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
+_RULE = lazy(r"\n([^/\s]\S*+)")
 
 
 def link_host(url: str) -> str:
@@ -34,12 +37,12 @@ def registered_domain(host: str) -> str:
     host = host.lower().strip(".")
     if host.count(".") < 2 or host[-1] in "0123456789]":
         return host
-    return _suffixes().privatesuffix(host) or host
+    return _suffixes_under(host.rpartition(".")[2]).privatesuffix(host) or host
 
 
 def is_known_suffix(label: str) -> bool:
     """Whether names are registered under this top-level label: "com" is one, "pdf" is not."""
-    return _suffixes().publicsuffix(label, accept_unknown=False) is not None
+    return _suffixes_under(label.lower()).publicsuffix(label, accept_unknown=False) is not None
 
 
 def address_domain(address: str) -> str:
@@ -48,8 +51,31 @@ def address_domain(address: str) -> str:
     return registered_domain(host) if at else ""
 
 
+def _suffixes_under(top: str) -> Any:
+    """Only the rules for one top-level label can bear on a host, and parsing them all is slow."""
+    group = _group_of(top)
+    return _parsed(group if group in _rules() else "")
+
+
+def _group_of(top: str) -> str:
+    """An international label has two spellings, so those share one group."""
+    return top if top.isascii() and not top.startswith("xn--") else "xn--"
+
+
 @functools.cache
-def _suffixes() -> Any:
+def _parsed(group: str) -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    rules = _rules().get(group, [])
+    return PublicSuffixList(rules, accept_encoded_idn=not "".join(rules).isascii())
+
+
+@functools.cache
+def _rules() -> dict[str, list[str]]:
+    from publicsuffixlist import PSLFILE
+
+    groups = defaultdict(list)
+    with open(PSLFILE, encoding="utf-8") as file:
+        for rule in _RULE.findall(file.read()):
+            groups[_group_of(rule.rpartition(".")[2])].append(rule)
+    return groups

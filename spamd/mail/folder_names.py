@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from spamd.mail.patterns import lazy
+
 Role = Literal["ham", "spam", "skipped"]
 
 _NAMES: dict[Role, str] = {
@@ -44,7 +46,7 @@ _NAMES: dict[Role, str] = {
         下書き, 送信済み, 送信済みアイテム, 휴지통, 임시보관함, 보낸편지함
     """,
 }
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
+_SHIFTED = lazy(r"&([A-Za-z0-9+,]*)-")
 
 
 def from_imap_name(name: str) -> str:

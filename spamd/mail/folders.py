@@ -1,7 +1,6 @@
 """The folders under a mail root, each with the label that its name or its messages' flags give it."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,11 +18,12 @@ from spamd.mail.mailboxes import (
     is_maildir,
     unreadable,
 )
+from spamd.mail.patterns import lazy
 
 _HEADER_BYTES = 1 << 14
 _KEYWORDS: dict[str, Role] = {"junk": "spam", "notjunk": "ham", "nonjunk": "ham"}
-_FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")
-_ENDING = re.compile(r"(?i)\.(?:mbox|mbx|sbd)$")
+_FLAGS = lazy(r"[:;!]2,([A-Za-z]*)$")
+_ENDING = lazy(r"(?i)\.(?:mbox|mbx|sbd)$")
 _OF_A_MAILDIR = ("cur", "new", "tmp")
 _NOTES: dict[Role, str] = {"spam": "flagged junk", "ham": "flagged not junk", "skipped": "deleted or draft"}
 

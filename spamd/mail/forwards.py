@@ -1,6 +1,5 @@
 """What a report holds: its own text, the ids that it names, and the messages attached to it."""
 
-import re
 from functools import cached_property
 
 from spamd.mail.body import shown_parts, source_of
@@ -15,6 +14,7 @@ from spamd.mail.fields import (
 )
 from spamd.mail.html import read_html
 from spamd.mail.mime import Part, describe, split
+from spamd.mail.patterns import lazy
 from spamd.mail.subjects import read_subject
 from spamd.mail.text import plain_text
 
@@ -23,12 +23,12 @@ MAX_SEARCHED_BYTES = 10 << 20
 MAX_ATTACHED_BYTES = 8 << 20  # decoded, shared by the attached messages
 
 _MSG, _TNEF = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"\x78\x9f\x3e\x22"
-_MAIL_FIELD = re.compile(
+_MAIL_FIELD = lazy(
     rb"(?im)^(received|return-path|delivered-to|message-id|mime-version|content-type|from|subject|date):"
 )
-_SPAM_ID = re.compile(r"(?i:x-spam-id):\s{0,9}([0-9a-f]{32})")
+_SPAM_ID = lazy(r"(?i:x-spam-id):\s{0,9}([0-9a-f]{32})")
 # Mail clients mark these in their HTML; in text, the same is said by a "-- " line.
-_SIGNATURE_TAG = re.compile(rb"<[a-z]{1,9} [^<>]{0,200}?(?:class|id)=[\"']?[\w -]{0,40}[sS]ignature")
+_SIGNATURE_TAG = lazy(rb"<[a-z]{1,9} [^<>]{0,200}?(?:class|id)=[\"']?[\w -]{0,40}[sS]ignature")
 _SIGNATURE_LINE = b"<br>-- <br>"
 
 

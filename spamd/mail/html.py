@@ -6,6 +6,7 @@ from itertools import compress, count, islice, repeat
 
 from spamd.mail.bounds import both_ends, first_and_last
 from spamd.mail.links import MAX_LINKS, shows_other_target
+from spamd.mail.patterns import lazy
 from spamd.mail.text import BREAK, markup_text
 from spamd.mail.visibility import blank_hidden
 
@@ -14,18 +15,18 @@ MAX_TAGS = 3000
 TRIED_BYTES = (12_000, 40_000)
 ENOUGH_SHOWN = 500
 
-_UNSHOWN = re.compile(
+_UNSHOWN = lazy(
     rb"<(?:!--(?:-?>|[^>]*+(?:(?<!--)>++[^>]*+)*+>?)"
     rb"|(?=[sStT][tTcCiIeE])(?i:(style|script|title|template)(?=[\s>/])"
     rb"([^<]*+(?:(?:<+(?=<)|<(?!/\1))[^<]*+)*+)(?:<[^>]*+>?)?))"
 )
-_TAG = re.compile(rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])[^>]*+>?)")
-_TAG_WITH_QUOTES = re.compile(
+_TAG = lazy(rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])[^>]*+>?)")
+_TAG_WITH_QUOTES = lazy(
     rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])"
     rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
 )
-_OPEN_QUOTE = re.compile(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
-_TARGET = re.compile(
+_OPEN_QUOTE = lazy(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
+_TARGET = lazy(
     rb"=(?i:(?<=href=)|(?<=src=)|(?<=action=))\s*+[\"']?\s*+((?i:https?:|//|www\.|ftp:)[^\"]{1,300}+)"
 )
 _ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")

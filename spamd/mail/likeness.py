@@ -2,12 +2,12 @@
 
 import functools
 import hashlib
-import re
 import struct
 from zlib import crc32
 
 from spamd.mail.domains import address_domain, link_host, registered_domain
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.patterns import lazy
 
 # A sketch is a row of little-endian uint32, in which 0 stands for nothing. It is part of the
 # database format.
@@ -19,7 +19,7 @@ SKETCH_BYTES = 4 * (FIRST_TEXT_ANCHOR + TEXT_ANCHORS)
 _ROW = struct.Struct(f"<{SKETCH_BYTES // 4}I")
 _LOWER = bytes(range(256)).lower()
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-_DATE = re.compile(rb"\n(?i:date):([^\n]*)")
+_DATE = lazy(rb"\n(?i:date):([^\n]*)")
 _NO_TEXT = [0] * TEXT_ANCHORS
 
 

@@ -1,18 +1,17 @@
 """Links in text, and names that claim to be what they are not."""
 
-import re
-
 from spamd.mail.bounds import first_and_last
 from spamd.mail.domains import address_domain, is_known_suffix, link_host, registered_domain
+from spamd.mail.patterns import lazy
 from spamd.mail.text import unescape
 
 MAX_LINKS = 24
 MAX_LINK_BYTES = 160
 
-_AFTER_SCHEME = re.compile(rb"://(?i:(?<=(https)://)|(?<=(http)://)|(?<=(ftp)://))([!#-;=?-~]++)")
-_WITHOUT_SCHEME = re.compile(rb"www\.(?<![/\w.@]www\.)[!#-;=?-~]++")
-_SHOWN_HOST = re.compile(rb"\s*+(?:https?://)?((?:[a-z0-9-]++\.)++([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
-_NAMED_HOST = re.compile(r"(?<![\w.-])(?:[a-z0-9-]{2,}+\.)++([a-z]{2,20}+)(?![\w@-]|\.\w)")
+_AFTER_SCHEME = lazy(rb"://(?i:(?<=(https)://)|(?<=(http)://)|(?<=(ftp)://))([!#-;=?-~]++)")
+_WITHOUT_SCHEME = lazy(rb"www\.(?<![/\w.@]www\.)[!#-;=?-~]++")
+_SHOWN_HOST = lazy(rb"\s*+(?:https?://)?((?:[a-z0-9-]++\.)++([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
+_NAMED_HOST = lazy(r"(?<![\w.-])(?:[a-z0-9-]{2,}+\.)++([a-z]{2,20}+)(?![\w@-]|\.\w)")
 
 
 def links_in(text: bytes) -> list[bytes]:

@@ -2,20 +2,20 @@
 
 import mmap
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from spamd.failures import BadInput, MissingInput
+from spamd.mail.patterns import lazy
 
 # A body line that begins with "From " is not always escaped. So a separator must also have a time and
 # a year, or be one word, and a header field must follow it.
-_SEPARATOR = re.compile(
+_SEPARATOR = lazy(
     rb"From (?:(?=[^\n]*\d:\d\d)(?=[^\n]* \d{4})[^\n]*+|\S*+ *+\r?)\n(?=[!-9;-~]{1,200}+:|>From )"
 )
-_FIRST_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(From (?![ \t]*+:)[^\n]*+\n)")
-_ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
+_FIRST_SEPARATOR = lazy(rb"(?:\xef\xbb\xbf)?[\r\n]*+(From (?![ \t]*+:)[^\n]*+\n)")
+_ESCAPED_FROM = lazy(rb"\n>(>*+From )")
 _PLACEHOLDER = b"\nSubject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
 _BOOKKEEPING = ("dovecot", "courierimap", "maildirfolder", "maildirsize", "subscriptions", ".")
 _PACKED = {

@@ -1,12 +1,12 @@
 """An Outlook message, which is a set of MAPI properties, written out as an ordinary one."""
 
 import hashlib
-import re
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from spamd.mail.charsets import label_in, to_utf8
 from spamd.mail.fields import find_body, unfolded_lines
+from spamd.mail.patterns import lazy
 
 # Property ids and types, from [MS-OXPROPS] and [MS-OXCDATA].
 SUBJECT, TRANSPORT_HEADERS, BODY, HTML, MESSAGE_ID = 0x0037, 0x007D, 0x1000, 0x1013, 0x1035
@@ -22,7 +22,7 @@ MAX_TEXT_BYTES = 1 << 17
 MAX_DEPTH = 3
 MAX_ATTACHMENTS = 100
 
-_OF_THE_OLD_BODY = re.compile(rb"(?i)content-(?:type|transfer-encoding)\s*:|[^:]*+$")
+_OF_THE_OLD_BODY = lazy(rb"(?i)content-(?:type|transfer-encoding)\s*:|[^:]*+$")
 
 
 @dataclass(slots=True)

@@ -2,13 +2,13 @@
 
 import binascii
 import functools
-import re
 
 import msgspec
 
 from spamd.mail.bounds import both_ends
 from spamd.mail.charsets import decode_header, from_base64
 from spamd.mail.fields import SEARCHED_BYTES, find_body, first_values, parameters, unfolded_lines
+from spamd.mail.patterns import lazy
 
 MAX_PARTS = 250
 MAX_SEARCHED_BYTES = 3 << 20  # base64 is skipped at the speed of memchr, and does not count
@@ -16,7 +16,8 @@ MAX_PART_HEADER_BYTES = 1 << 16  # in all
 
 _STEP = 1 << 14
 _LINE_COST = 400  # looking at a line that starts with "--" takes as long as searching this many bytes
-_TYPE = re.compile(rb"[\s\"]*+([\w.+-]{1,40}+/[\w.+-]{1,80}+)")
+_DASHES = lazy(rb"\n--")
+_TYPE = lazy(rb"[\s\"]*+([\w.+-]{1,40}+/[\w.+-]{1,80}+)")
 
 
 class Part(msgspec.Struct, gc=False):
@@ -152,11 +153,12 @@ class _Splitter:
         """Where the line feed before it is, where the next line starts, whose it is, and if it closes."""
         raw = self.raw
         while self.budget > 0 and (dash := raw.find(b"-", position)) >= 0:
-            at = raw.find(b"\n--", max(dash - 1, 0), dash + _STEP)
-            if at < 0:
+            dashes = _DASHES.search(raw, max(dash - 1, 0), dash + _STEP)
+            if dashes is None:
                 self.budget -= _STEP
                 position = dash + _STEP - 2
                 continue
+            at = dashes.start()
             self.budget -= at - dash + _LINE_COST
             line, newline, _ = raw[at + 3 : at + 300].partition(b"\n")
             position = at + 3 + len(line) + len(newline)

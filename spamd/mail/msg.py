@@ -7,11 +7,12 @@ from typing import Any
 import olefile
 
 from spamd.mail import mapi
+from spamd.mail.patterns import lazy
 
 _MAX_OPENING_READS = 300  # besides the allocation table; the directory takes one for four entries
 _MAX_STREAM_READS = 2500
 _MAX_STREAMS = 400
-_PROPERTY = re.compile(r"__substg1\.0_([0-9A-F]{4})([0-9A-F]{4})$", re.IGNORECASE)
+_PROPERTY = lazy(r"__substg1\.0_([0-9A-F]{4})([0-9A-F]{4})$", re.IGNORECASE)
 
 
 class _OverBudget(Exception):

@@ -8,21 +8,22 @@ import re
 from dataclasses import dataclass
 
 from spamd.mail.likeness import squeeze
+from spamd.mail.patterns import lazy
 
 ENOUGH_TEXT = 32  # bytes of letters and digits
 
 # Yahoo runs the next label into an address, as in "sales@example.netTo:".
-ADDRESS = re.compile(
+ADDRESS = lazy(
     r"(?<![\w.+=%#&-])[\w.+=%#&-][\w.+=%#&'$!~-]{0,120}+@(?:[\w-]++\.)+(?:[A-Za-z][a-z0-9-]++|[A-Z]++)",
     re.ASCII,
 )
 
-_IN_BRACKETS = re.compile(rf"[^<:：]{{0,60}}<({ADDRESS.pattern})", re.ASCII)
-_FIELD = re.compile(r"[>*\s]*+[^\W\d][^:：/@<\d]{0,30}+[:：](?!//)[*\s]*+(.*)")
-_TIME = re.compile(r"\d[:：.h]\d\d(?!\d)|(?<!\d)(?:19|20)\d\d(?!\d)")
-_CLOCK = re.compile(r"\d[:：.h]\d\d(?!\d)")
-_QUOTE_MARKS = re.compile(r"^[> ]*> ?")
-_RULE = re.compile(r"\s*+[-_=*]{8,}\s*+$")
+_IN_BRACKETS = lazy(rf"[^<:：]{{0,60}}<({ADDRESS.pattern})", re.ASCII)
+_FIELD = lazy(r"[>*\s]*+[^\W\d][^:：/@<\d]{0,30}+[:：](?!//)[*\s]*+(.*)")
+_TIME = lazy(r"\d[:：.h]\d\d(?!\d)|(?<!\d)(?:19|20)\d\d(?!\d)")
+_CLOCK = lazy(r"\d[:：.h]\d\d(?!\d)")
+_QUOTE_MARKS = lazy(r"^[> ]*> ?")
+_RULE = lazy(r"\s*+[-_=*]{8,}\s*+$")
 _MAX_LINES = 1500
 _MAX_LINES_ABOVE = 200
 

@@ -1,6 +1,5 @@
 """How well the text of an inline forward fits one remembered message."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
@@ -9,13 +8,14 @@ from spamd.mail.domains import address_domain, link_host
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.forwards import Forward
 from spamd.mail.likeness import WINDOW, message_id_anchor, squeeze
+from spamd.mail.patterns import lazy
 from spamd.mail.quotes import ADDRESS, ENOUGH_TEXT, Quote, find_quote
 
 # What clients put in the place of links and pictures when they turn HTML into plain text, and the tags
 # of a page that was sent as plain text.
-_INSERTED = re.compile(r"<[^<>]{0,2000}+>|\[(?:image:|cid:|https?:)[^\[\]]{0,500}+\]")
-_WRITTEN_HOST = re.compile(r"(?:\w*+:?//)?([^/?#&]*+)")
-_MINUTE = re.compile(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
+_INSERTED = lazy(r"<[^<>]{0,2000}+>|\[(?:image:|cid:|https?:)[^\[\]]{0,500}+\]")
+_WRITTEN_HOST = lazy(r"(?:\w*+:?//)?([^/?#&]*+)")
+_MINUTE = lazy(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
 _MAX_SQUEEZED_BYTES = 24_000
 _OPENING_PIECES = 20
 

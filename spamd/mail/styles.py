@@ -1,11 +1,11 @@
 """Whether an HTML element hides its text, as far as its attributes and simple style rules tell."""
 
 import functools
-import re
 from operator import itemgetter
 from typing import NamedTuple
 
 from spamd.mail.bounds import both_ends
+from spamd.mail.patterns import lazy
 
 Colour = tuple[int, int, int]
 Declarations = dict[bytes, bytes]
@@ -24,23 +24,23 @@ _NAMED: dict[bytes, Colour] = {
 }
 MAX_TAG_BYTES = 1500
 
-_DECLARATION = re.compile(
+_DECLARATION = lazy(
     rb";\s*+(display|visibility|opacity|font(?:-size)?|color|background(?:-color|-image)?"
     rb"|(?:max-)?(?:height|width)|overflow|text-indent|left|top)\s*+:\s*+([^;\"!}]{0,80})"
 )
-_ATTRIBUTE = re.compile(
+_ATTRIBUTE = lazy(
     rb"\s++(?:(style|class|id|color|bgcolor|background|size|hidden)(?![\w-])|[^\s=]*+)"
     rb"(?:\s*+=\s*+(?:\"([^\"]*+)|'([^']*+)|([^\s>]*+)))?"
 )
-_CONDITIONAL = re.compile(rb"@[^{};]*+(?:;|\{(?:[^{}]*+\{[^}]*+\}?)*+[^}]*+\}?)?")
-_COMMENT = re.compile(rb"/\*[^*]*+(?:\*++(?!/)[^*]*+)*+(?:\*++/)?")
-_RULE = re.compile(rb"\}\s*+(?:[a-z]*+(?=[.#]))?+([.#]?[\w-]++)\s*+(,[^{}]{0,200}+)?\{([^}]*+)")
-_LENGTH = re.compile(rb"(-?\d{0,6}\.?\d{1,6})\s*+([a-z%]*+)")
+_CONDITIONAL = lazy(rb"@[^{};]*+(?:;|\{(?:[^{}]*+\{[^}]*+\}?)*+[^}]*+\}?)?")
+_COMMENT = lazy(rb"/\*[^*]*+(?:\*++(?!/)[^*]*+)*+(?:\*++/)?")
+_RULE = lazy(rb"\}\s*+(?:[a-z]*+(?=[.#]))?+([.#]?[\w-]++)\s*+(,[^{}]{0,200}+)?\{([^}]*+)")
+_LENGTH = lazy(rb"(-?\d{0,6}\.?\d{1,6})\s*+([a-z%]*+)")
 _PIXELS_PER = {b"em": 16.0, b"rem": 16.0, b"%": 0.16, b"pt": 1.33, b"in": 96.0, b"cm": 38.0, b"mm": 3.8}
 _OUT_OF_SIGHT = {b"opacity": 0.1, b"text-indent": -500.0, b"left": -500.0, b"top": -500.0}
 _FLAT = _OUT_OF_SIGHT | dict.fromkeys((b"height", b"max-height", b"width", b"max-width"), 1.5)
-_HEX = re.compile(rb"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
-_RGB = re.compile(rb"rgba?\(\s*+(\d{1,3})[\s,]++(\d{1,3})[\s,]++(\d{1,3})[\s,/]*+(0(?:\.0*+)?\s*+\))?")
+_HEX = lazy(rb"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
+_RGB = lazy(rb"rgba?\(\s*+(\d{1,3})[\s,]++(\d{1,3})[\s,]++(\d{1,3})[\s,/]*+(0(?:\.0*+)?\s*+\))?")
 
 
 class Look(NamedTuple):

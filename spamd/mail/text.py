@@ -1,16 +1,16 @@
 """UTF-8 as it was sent to the text that a reader sees, within a limit."""
 
-import html
 import re
 
 from spamd.mail import disguises
 from spamd.mail.bounds import both_ends
+from spamd.mail.patterns import lazy
 
 BREAK = b"\x01"  # stands for the end of a line while the line ends of HTML source are still blanks
 
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
-_BLANKS = re.compile(rb"\x01[ \x01]*+")
-_UNSEEN_ENTITIES = re.compile(
+_BLANKS = lazy(rb"\x01[ \x01]*+")
+_UNSEEN_ENTITIES = lazy(
     rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?: ?&(?:zwnj|#847|#8199);)*+ "
 )
 _MAX_UNICODE_BYTES = 1 << 16
@@ -49,6 +49,8 @@ def one_line(data: bytes, limit: int, signs: set[str]) -> str:
 
 
 def unescape(text: str) -> str:
+    import html
+
     if "&#" in text:  # int() refuses thousands of digits
         text = re.sub(r"&#[xX]?[0-9a-fA-F]{9,}", _shorten_number, text)
     return html.unescape(text)

@@ -9,19 +9,20 @@ from collections import Counter
 from itertools import compress, count
 
 from spamd.mail import styles
+from spamd.mail.patterns import lazy
 from spamd.mail.styles import Colour, Look
 
 # Each pattern starts with a fixed word, which makes it several times faster than one for them all.
 _SUSPECT = [
-    re.compile(rb"display\s*+:\s*+none"),
-    re.compile(rb"hidden"),
-    re.compile(rb"opacity\s*+:\s*+0?(?:\.0|(?<=0)(?!\.))"),
-    re.compile(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)"),
-    re.compile(rb":\s?-\d{3}"),
+    lazy(rb"display\s*+:\s*+none"),
+    lazy(rb"hidden"),
+    lazy(rb"opacity\s*+:\s*+0?(?:\.0|(?<=0)(?!\.))"),
+    lazy(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)"),
+    lazy(rb":\s?-\d{3}"),
 ]
 # Its second group is empty for the colour of a background.
-_COLOUR = re.compile(rb"(colo(?:r(?<=[-g]color)|(r))\s*+[:=]\s*+[\"']?(rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+))")
-_BACKGROUND = re.compile(rb"background\s*+:\s*+(#?\w{1,12}+)")
+_COLOUR = lazy(rb"(colo(?:r(?<=[-g]color)|(r))\s*+[:=]\s*+[\"']?(rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+))")
+_BACKGROUND = lazy(rb"background\s*+:\s*+(#?\w{1,12}+)")
 _EMPTY = frozenset(b"br img hr meta link input area base col wbr embed source ! ? /".split())
 _CLOSED_BY_NEXT = frozenset(b"p li td th tr option dt dd a".split())
 _PAINTED = frozenset(b"body table tr td th div center section span a p h1 h2 h3".split())
