@@ -6,8 +6,9 @@ import numpy as np
 
 from spamd.config.learning import ModelSettings
 from spamd.evaluate.measures import Measures, Run, measure
+from spamd.evaluate.simulation import MESSAGES_A_DAY
 from spamd.features.vector import Features
-from spamd.lesson import HAM, SPAM, Source
+from spamd.lesson import DAY, HAM, SPAM, Source
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.model.scale import OPERATING_POINT
@@ -53,7 +54,7 @@ class Classroom:
             log_odds.append(self.log_odds(features, user))
             ready.append(self.model.ready)
             if learning:
-                self.teach([(label, features)])
+                self.teach([(label, features)], time=len(self.given) * DAY / MESSAGES_A_DAY)
         is_spam, scores = np.array([label == SPAM for label, _ in mail]), np.array(log_odds)
         tagged = (scores >= OPERATING_POINT) & np.array(ready)
         return measure(Run(is_spam, tagged, scores, tagged == is_spam))

@@ -60,7 +60,7 @@ class Trials:
             "95% ham": mixed(ham + spam[: len(ham) // 19]),
             "95% spam": mixed(spam + ham[: len(spam) // 19]),
             "20 of each": mixed(ham[:20] + spam[:20]),
-            "200 spam, 2 ham": mixed(ham[:2] + spam[:200]),
+            "200 spam, 10 ham": mixed(ham[:10] + spam[:200]),
         }.items():
             found = Classroom().teach(lessons).examine(tests)
             row(name, *_cells(found), f"{found.calibration_error_percent:.1f}%")

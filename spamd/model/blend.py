@@ -13,7 +13,7 @@ BIAS = -0.7
 # Log-odds given to ham while there are few lessons of it.
 CAUTION = 3.0
 CAUTION_OF_INFERRED = 12.0  # silence teaches the plainest ham first
-CAUTION_OF_SKEW = 5.0  # if nearly all lessons are of other labels
+CAUTION_OF_SKEW = 4.0  # if nearly all lessons are of other labels
 
 
 class Mix(msgspec.Struct, frozen=True, gc=False):
@@ -43,7 +43,7 @@ class Blend:
         inferred = 1 - float(self._state.stated[0]) / max(1, ham)
         skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
         bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
-        bias -= CAUTION_OF_SKEW * skew / max(1, ham)
+        bias -= CAUTION_OF_SKEW * skew**2 / math.sqrt(max(1, ham))
         mixes = []
         for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
             if ham and taught:

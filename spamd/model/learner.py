@@ -17,7 +17,7 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "1"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "2"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
@@ -107,6 +107,8 @@ class Learner:
 
     def _tally(self, example: Example, change: float) -> None:
         state, label = self._model.state, self._model.labels.index(example.label)
+        if change > 0 and example.source in FROM_ADMIN:
+            state.given_between[int(state.given.any()) :] = example.time
         for tally, applies in (
             (state.taught, True),
             (state.stated, not example.source.is_inferred),

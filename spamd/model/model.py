@@ -94,7 +94,8 @@ class Model:
     @property
     def needs(self) -> dict[str, int]:
         """How many more lessons of ham and of spam would make it ready."""
-        return readiness.missing(self.state.taught.tolist(), self.state.given.tolist())
+        first, latest = self.state.given_between.tolist()
+        return readiness.missing(self.state.taught.tolist(), self.state.given.tolist(), latest - first)
 
     @property
     def ready(self) -> bool:

@@ -22,7 +22,7 @@ def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, 
     return {
         "table": ((rows, 2 * labels), np.float32),  # first, so that no row straddles two cache lines
         "taste": ((rows >> 1, labels - 1), np.float32),
-        "totals": ((10, labels), np.float64),
+        "totals": ((11, labels), np.float64),
         "has_taste": ((_USER_FLAGS,), np.uint8),
     }
 
@@ -56,6 +56,7 @@ class State:
         self.blend: Numbers = totals[6:9, 1:]  # what calibration adds to each model's weight and to the bias
         self.types: Numbers = totals[9, :1]  # rows with a count
         self.log_shrinkage: Numbers = totals[9, 1:2]  # L2 decay that the weights have yet to be given
+        self.given_between: Numbers = totals[10, :2]  # the times of the admin's first and latest lesson
 
     @staticmethod
     def size(settings: ModelSettings, labels: int) -> int:

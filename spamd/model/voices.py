@@ -8,7 +8,8 @@ from spamd.model.taste import name_hash
 
 # A report contradicts the shared model if the model's log-odds for its label are below these.
 DISSENT_ON_SPAM, DISSENT_ON_HAM = -2.0, -4.0
-FIRST_CONTRADICTION = 0.1  # its weight; all of one user's together weigh under twice that
+# The weight of a user's first contradiction grows with the number of users who report, up to a limit.
+CONTRADICTION_PER_USER, MOST_CONTRADICTION = 0.015, 0.15
 TRUSTED, DISTRUSTED = 0.35, 0.55  # shares of a user's latest reports that contradict
 # A site's only user is heard in full once their mail has been seen to flow, unless nearly all contradicts.
 SETTLED_IN, ONLY_USER_DISTRUSTED = 20, 0.75
@@ -63,7 +64,8 @@ class Voices(msgspec.Struct):
         record.contradictions += contradicts
         if len(self.users) == 1 and self.inferred >= SETTLED_IN and record.share < ONLY_USER_DISTRUSTED:
             return 1.0
-        return min(credit, FIRST_CONTRADICTION / record.contradictions**2) if contradicts else credit
+        first = min(MOST_CONTRADICTION, CONTRADICTION_PER_USER * len(self.records))
+        return min(credit, first / record.contradictions**2) if contradicts else credit
 
     def fade(self, factor: float) -> None:
         for record in self.records.values():

@@ -51,15 +51,22 @@ def usual_mail(index: NDArray[np.void], per_sender: int) -> list[Usual]:
     ids = [x.decode() for x in index["id"].tolist()]
     days = [int(time_of(x) // DAY) for x in ids]
     senders, openings = index["anchors"][:, [SENDER, FIRST_TEXT_ANCHOR]].T.tolist()
-    by_sender, volume = _Days(days), _Days(days)
+    by_sender = _Days(days)
     caps = zip(
         by_sender.within(senders, days, per_sender),
         _Days(days).within(openings, days, per_sender),
         strict=True,
     )
-    kept = [number for number, within in enumerate(caps) if all(within)]
-    volume.counts[0].update(days[number] for number in kept)
-    floods = {
-        day for day, count in volume.counts[0].items() if count > GROWTH * volume.usual(0, day) + FLOOD_SLACK
+    kept = [(n, by_sender.counts[senders[n]].keys()) for n, within in enumerate(caps) if all(within)]
+    floods = _floods([days[n] for n, _ in kept], days)
+    floods |= _floods([days[n] for n, wrote in kept if len(wrote) == 1], days)
+    # On such a day, only senders who also write on ordinary days count.
+    return [Usual(ids[n], len(wrote) > 1) for n, wrote in kept if wrote - floods]
+
+
+def _floods(arrivals: list[int], days: list[int]) -> set[int]:
+    volume = _Days(days)
+    volume.counts[0].update(arrivals)
+    return {
+        day for day in set(arrivals) if volume.counts[0][day] > GROWTH * volume.usual(0, day) + FLOOD_SLACK
     }
-    return [Usual(ids[n], len(by_sender.counts[senders[n]]) > 1) for n in kept if days[n] not in floods]

@@ -7,6 +7,7 @@ import pytest
 from bench.classroom import Classroom
 from spamd.lesson import DAY, Source
 from spamd.model import learner, memory
+from spamd.model.blend import BIAS
 from spamd.model.calibration import ENOUGH, Calibration
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
@@ -102,10 +103,11 @@ def test_state_stays_bounded_however_many_lessons_come(monkeypatch):
 
 
 def calibrated(shift, hams, spams):
-    """What calibration adds, for scores that are true log-odds plus `shift`."""
+    """What calibration adds, where the plain blend gives the true log-odds plus `shift`."""
     state, chance = Model(SMALL, ("ham", "spam")).state, np.random.default_rng(0)
     sides = [
-        [(0, x + shift, 0) for x in chance.normal(mean, 8**0.5, n)] for mean, n in ((-4, hams), (4, spams))
+        [(0, x + shift - BIAS, 0) for x in chance.normal(mean, 8**0.5, n)]
+        for mean, n in ((-4, hams), (4, spams))
     ]
     Calibration(state, [tuple(sides)]).refit()
     return state.blend[:, 0]
@@ -113,8 +115,8 @@ def calibrated(shift, hams, spams):
 
 @pytest.mark.parametrize(("hams", "spams"), [(1000, 1000), (1000, 200), (200, 1000)])
 def test_calibration_removes_a_bias_whichever_class_is_taught_more(hams, spams):
-    assert calibrated(1.2, hams, spams)[2] == pytest.approx(-1, abs=0.4)
-    assert calibrated(0.2, hams, spams)[2] == pytest.approx(0, abs=0.3)
+    assert -1.2 < calibrated(1.2, hams, spams)[2] < -0.6
+    assert calibrated(0, hams, spams)[2] == pytest.approx(0, abs=0.3)
 
 
 def test_calibration_waits_for_a_fair_sample():

@@ -9,7 +9,7 @@ import pytest
 
 from bench.classroom import Classroom
 from spamd.config.learning import ModelSettings
-from spamd.lesson import Source
+from spamd.lesson import DAY, Source
 from spamd.model import readiness
 from spamd.model.drift import DriftDetector
 from spamd.model.learner import Example, Learner
@@ -37,20 +37,22 @@ def test_a_trained_model_tells_new_mail_apart():
 
 
 @pytest.mark.parametrize(
-    ("hams", "spams", "source", "ready"),
+    ("hams", "spams", "source", "span", "ready"),
     [
-        (10, 10, Source.REPORT, True),
-        (9, 50, Source.ADMIN, False),
-        (0, 120, Source.ADMIN, False),
-        (1, 120, Source.ADMIN, True),
-        (1, 120, Source.REPORT, False),
+        (10, 10, Source.REPORT, 0, True),
+        (9, 50, Source.ADMIN, DAY, False),
+        (0, 120, Source.ADMIN, DAY, False),
+        (1, 120, Source.ADMIN, DAY, True),
+        (1, 120, Source.ADMIN, 60, False),
+        (1, 120, Source.REPORT, DAY, False),
     ],
 )
-def test_readiness_takes_both_classes_and_can_be_told_from_the_log(hams, spams, source, ready):
+def test_readiness_takes_both_classes_and_can_be_told_from_the_log(hams, spams, source, span, ready):
     lessons = [("ham", ham(n)) for n in range(hams)] + [("spam", spam(n)) for n in range(spams)]
-    model = Classroom(SMALL).teach(lessons, source, "user@example.com").model
+    room = Classroom(SMALL).teach(lessons[:5], source, "user@example.com", 1e9)
+    model = room.teach(lessons[5:], source, "user@example.com", 1e9 + span).model
     assert model.ready == ready
-    assert model.needs == readiness.needs(SMALL, Counter((label, source) for label, _ in lessons))
+    assert model.needs == readiness.needs(SMALL, Counter((label, source) for label, _ in lessons), span)
 
 
 def test_a_second_model_on_the_same_buffer_sees_each_lesson():
@@ -114,5 +116,6 @@ def test_drift_is_a_rise_in_mistakes():
 
 
 def test_scoring_and_a_few_lessons_do_not_import_river():
-    code = "import sys; from tests.model.pupils import *; trained(20).copy().log_odds(ham(1)); assert 'river' not in sys.modules"
+    code = "import sys; from tests.model.pupils import *; trained(20).copy().log_odds(ham(1))"
+    code += "; assert 'river' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
