@@ -79,6 +79,7 @@ def upgrade() -> None:
     )
     op.create_index("lessons_by_copy", "lessons", ["copy_key"], unique=False)
     op.create_index("lessons_by_identity", "lessons", ["identity"], unique=False)
+    op.create_index("lessons_by_mail", "lessons", ["mail_id"], unique=False)
     op.create_index(
         "lessons_by_source", "lessons", ["source", "time", "in_force", "label", "verdict"], unique=False
     )

@@ -55,9 +55,9 @@ def trained(settings: Settings, store: Store) -> Trainer:
 
 
 def user(settings: Settings, address: str) -> str:
-    from spamd.service.users import Users
+    from spamd.service.users import Users, home_domain
 
-    name = Users(settings.aliases).of_login(address, settings.home_domain)
+    name = Users(settings.aliases).of_login(address, home_domain(settings))
     if not name:
         raise click.UsageError("The address is empty.")
     return name

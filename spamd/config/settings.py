@@ -116,11 +116,6 @@ class Settings(Section, frozen=True):
         return {name: value for name, value in fields if isinstance(value, Listener) and value.listen}
 
     @property
-    def home_domain(self) -> str:
-        """Where a login without a domain belongs."""
-        return self.domains[0].lower() if self.domains else ""
-
-    @property
     def feedback_names(self) -> dict[str, str]:
         """The label that each feedback address teaches, by its local part or the whole address."""
         further = {label.address or name: name for name, label in self.labels.items()}

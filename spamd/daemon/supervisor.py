@@ -70,7 +70,7 @@ class Supervisor:
     def _change_crew(self) -> None:
         """The old crew serves until the new one is ready, and then finishes its transactions."""
         settings = self._load_settings()
-        _prepare_database(settings)
+        _prepare_database(settings, is_reload=self._crew is not None)
         registered_domain("mx.example.com")  # loads the suffix list, once for all children
         gc.freeze()  # or each child's collector would copy the pages that they share
         gc.set_threshold(5000)
@@ -138,11 +138,13 @@ class Supervisor:
             log.info("stopped")
 
 
-def _prepare_database(settings: Settings) -> None:
+def _prepare_database(settings: Settings, is_reload: bool) -> None:
     """Wrong settings and newer formats stop us. A database in trouble must not stop the mail."""
     try:
         open_store(settings.database).close()
     except StoreUnavailable as failure:
+        if is_reload:  # the running crew has a model, and a new one would have none
+            raise
         log.error("%s. Until it is back, mail passes untagged and reports are deferred", failure)
 
 

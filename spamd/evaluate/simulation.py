@@ -16,6 +16,7 @@ from spamd.service.clock import SimulatedClock
 from spamd.service.envelope import Envelope
 from spamd.service.reading import make_lesson
 from spamd.service.standalone import Standalone
+from spamd.service.users import home_domain
 from spamd.service.verdict import Verdict
 from spamd.store.store import IN_MEMORY, open_store
 
@@ -48,7 +49,7 @@ class Simulation:
         self._clock = SimulatedClock(START)
         self._site = Standalone(self.settings, self.store, self._clock)
         self.service = self._site.service
-        domain = self.settings.home_domain or "example.com"
+        domain = home_domain(self.settings) or "example.com"
         self._user = f"user@{domain}"
         self._addresses = {
             label: name if "@" in name else f"{name}@{domain}"

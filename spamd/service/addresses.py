@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from spamd.config.settings import Settings
+from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import Provenance
 from spamd.service.envelope import Envelope
 from spamd.service.secret_keys import KEY_PATTERN
-from spamd.service.users import Users, domain_of, listing, normal
+from spamd.service.users import Users, addresses_in, domain_of, normal, own_domains
+
+_MAILTO = re.compile(r"""mailto:([^\s"'?>\]]+)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +23,8 @@ class FeedbackAddress:
 
 class Addresses:
     def __init__(self, settings: Settings, users: Users) -> None:
-        self._users = users
-        self._domains = listing(settings.domains)
+        self.users = users
+        self._domains = frozenset(own_domains(settings))
         self._has_keys = settings.feedback.secret_addresses
         self._labels = {normal(x).removesuffix("@"): label for x, label in settings.feedback_names.items()}
 
@@ -43,6 +47,12 @@ class Addresses:
         names += [provenance.login, provenance.resent_from] if provenance else []
         return any(address.domain == domain_of(normal(name)) for name in names if name)
 
+    def is_lured_by(self, original: Excerpt, label: str) -> bool:
+        """Whether answering the message, or clicking in it, would report it with this label."""
+        links = map(unquote, _MAILTO.findall(f"{original.text} {original.markup.decode(errors='replace')}"))
+        named = (*addresses_in(original, "from", "reply-to", "mail-followup-to", "to", "cc"), *links)
+        return any((address := self.parse(x)) and address.label == label and not address.key for x in named)
+
     def author(self, envelope: Envelope, provenance: Provenance, home: str = "") -> str:
         """The user behind trusted mail. A redirect may keep a stranger as its envelope sender."""
         sender = provenance.resent_from or envelope.sender
@@ -50,9 +60,9 @@ class Addresses:
             sender = envelope.sender
         login = envelope.login or provenance.login
         if not login:
-            return self._users.of_login(sender, home) if sender else ""
+            return self.users.of_login(sender, home) if sender else ""
         domain = domain_of(normal(sender))
-        return self._users.of_login(login, domain if not home or self.is_ours(sender, home) else home)
+        return self.users.of_login(login, domain if not home or self.is_ours(sender, home) else home)
 
     def is_ours(self, address: str, home: str) -> bool:
         domain = domain_of(normal(address))

@@ -8,7 +8,6 @@ from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import Source
 from spamd.mail.edits import spam_id_of
 from spamd.mail.likeness import identity
-from spamd.mail.provenance import Provenance, read_provenance
 from spamd.service import receipts
 from spamd.service.addresses import Addresses, FeedbackAddress
 from spamd.service.clock import Clock
@@ -18,8 +17,7 @@ from spamd.service.mailbox import Mailbox
 from spamd.service.matching import Original, find_original, find_originals
 from spamd.service.reading import Reader, is_empty, make_lesson
 from spamd.service.receipts import Receipt
-from spamd.service.secret_keys import digest
-from spamd.service.users import domain_of
+from spamd.service.reporters import Ignored, Reporter, Reporters
 from spamd.store.lessons import ADMIN, Selection
 from spamd.store.store import Store
 
@@ -32,44 +30,39 @@ class Feedback:
     def __init__(self, settings: Settings, store: Store, addresses: Addresses, clock: Clock) -> None:
         self._settings = settings.feedback
         self._store, self._addresses, self._clock = store, addresses, clock
-        self._read = Reader(settings)
+        self._read, self._reporters = Reader(settings), Reporters(settings, store, addresses)
+        self._junk = settings.junk_labels
         self._has_peers = settings.workers > 1 or not store.database.is_sqlite
 
     def report(self, raw: bytes, envelope: Envelope) -> Receipt:
         targets = [x for x in map(self._addresses.parse, envelope.recipients) if x]
-        provenance = read_provenance(raw)
-        if _is_automatic(envelope, provenance):
-            log.info("report ignored: bounces and automatic replies never teach")
-            return Receipt(_NOT_LEARNED)
-        user = self._reporter(targets[0], envelope, provenance)
-        if not user:
-            log.info("report ignored: it names no user, by login, sender or secret address")
-            return Receipt(_NOT_LEARNED)
         try:
-            text = self._learn(raw, targets, user)
+            reporter = self._reporters.of(raw, envelope, targets[0])
+            text = self._learn(raw, targets, reporter)
+        except Ignored as reason:
+            log.info("report ignored: %s", reason)
+            return Receipt(_NOT_LEARNED)
         except ReportRefused as refusal:
-            # The MTA bounces a refusal to the envelope sender, who in a redirect may be the spammer.
-            if not provenance.resent_from and self._addresses.is_ours(envelope.sender, domain_of(user)):
+            if reporter.may_bounce:
                 raise
-            log.info("redirect from %s ignored: %s", user, refusal)
+            log.info("report from %s ignored: %s", reporter.user, refusal)
             text = f"{_NOT_LEARNED}. {refusal}"
-        if not self._settings.acknowledge or "@" not in user:
+        if not self._settings.acknowledge or "@" not in reporter.user or reporter.is_revoked:
             return Receipt(text)
-        return Receipt(text, receipts.acknowledgement(user, targets[0].domain, text, self._clock.now()))
+        now = self._clock.now()
+        return Receipt(text, receipts.acknowledgement(reporter.user, targets[0].domain, text, now))
 
-    def _reporter(self, target: FeedbackAddress, envelope: Envelope, provenance: Provenance) -> str:
-        if target.key is None:
-            return self._addresses.author(envelope, provenance, target.domain)
-        keys = self._store.people.keys(digest(target.key))
-        if keys and keys[0].revoked and not provenance.resent_from:
+    def _learn(self, raw: bytes, targets: list[FeedbackAddress], reporter: Reporter) -> str:
+        label, user = targets[0].label, reporter.user
+        if reporter.is_revoked:
             raise ReportRefused(receipts.REVOKED)
-        return keys[0].user if keys and not keys[0].revoked else ""
-
-    def _learn(self, raw: bytes, targets: list[FeedbackAddress], user: str) -> str:
-        label = targets[0].label
         if any(target.label != label for target in targets):
             raise ReportRefused(receipts.TWO_LABELS)
         originals, mailbox = self._match(user, lambda mailbox: find_originals(raw, mailbox, self._read))
+        if reporter.is_doubtful and not (originals and all(original.id for original in originals)):
+            raise Ignored("it is inbound mail that a rule passed on, and does not show whose rule")
+        if label not in self._junk and any(self._addresses.is_lured_by(x.excerpt, label) for x in originals):
+            raise ReportRefused(receipts.LURED)
         self._teach(originals, mailbox, label, user)
         return receipts.learned(label, [original.id for original in originals])
 
@@ -114,8 +107,3 @@ class Feedback:
         matched = ",".join(x.id or "unmatched" for x in originals)
         log.info("report from=%s label=%s new=%d originals=%s", teacher or "admin", label, added, matched)
         return added > 0
-
-
-def _is_automatic(envelope: Envelope, provenance: Provenance) -> bool:
-    """A user may redirect a fake bounce, and the redirect keeps its headers and its null sender."""
-    return not provenance.resent_from and (provenance.automatic or not envelope.sender)

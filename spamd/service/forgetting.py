@@ -1,16 +1,13 @@
 """Forgets a user."""
 
-import re
 import time
 
 from spamd.config.settings import Settings
 from spamd.mail.excerpt import Excerpt
 from spamd.service.journal import FLUSH_SECONDS
-from spamd.service.users import Users
+from spamd.service.users import Users, addresses_in
 from spamd.store.erasure import Erased, erase_user
 from spamd.store.store import Store
-
-_RECIPIENTS = re.compile(rb"^(?:to|cc|bcc):.*|\bfor <[^>\n]*>", re.IGNORECASE | re.MULTILINE)
 
 
 def forget(settings: Settings, store: Store, user: str) -> Erased:
@@ -18,8 +15,7 @@ def forget(settings: Settings, store: Store, user: str) -> Erased:
     users = Users(settings.aliases)
 
     def is_theirs(excerpt: Excerpt) -> bool:
-        lines = b" ".join(_RECIPIENTS.findall(excerpt.headers)).decode(errors="replace")
-        return any(users.of(word) == user for word in re.split(r"[\s,;:<>()]+", lines) if "@" in word)
+        return user in map(users.of, addresses_in(excerpt, "to", "cc", "bcc", "received"))
 
     time.sleep(2 * FLUSH_SECONDS)  # for mail that a running daemon has yet to write
     return erase_user(store, user, is_theirs)

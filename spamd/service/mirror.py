@@ -36,7 +36,12 @@ class Mirror:
     def refresh(self, now: float) -> None:
         with self._lock:
             head = self._store.lessons.head()
-            if self._head is None or head.epoch != self._head.epoch or self._is_stale(head, now):
+            if (
+                self._head is None
+                or head.epoch != self._head.epoch
+                or head < self._head
+                or self._is_stale(head, now)
+            ):
                 self._load(head, now)
             elif head != self._head:
                 self._add(self.overrides, self._head.position, head, now)
@@ -54,7 +59,7 @@ class Mirror:
         own, handles = identity(excerpt), set(hashes_of(signature(excerpt), HANDLES))
         found = [
             x
-            for x in self._store.history.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+            for x in self._store.lessons.akin(own, copy_key(excerpt), MAX_OVERRIDES)
             if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
         ]
         self.overrides = Overrides(self._settings)

@@ -94,7 +94,8 @@ class Overrides:
 
     def _agreed(self, voices: Iterable[Override]) -> Override | None:
         sides = defaultdict(list)
-        for voice in voices:
+        # One login may be a user of that name in each of the site's domains.
+        for voice in {x.teacher.partition("@")[0]: x for x in voices}.values():
             sides[voice.label].append(voice)
         largest = max(sides.values(), key=len, default=[])
         is_tie = sum(len(side) == len(largest) for side in sides.values()) > 1

@@ -7,6 +7,10 @@ NOTHING_USABLE = (
     "and send it to this address with its text left in, or as an attachment"
 )
 TWO_LABELS = "A report goes to one feedback address. Forward the message again, to the right one only"
+LURED = (
+    "Not learned: that message directs answers to this address, which is a trick of spammers. "
+    "If it is spam, forward it to the address for spam"
+)
 REVOKED = "This reporting address was revoked. Ask your mail administrator for a new one"
 TOO_MANY = "Too many reports from you just now. Try again later"
 

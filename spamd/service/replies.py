@@ -1,6 +1,5 @@
 """Someone who answers a message wanted it: a reply is a weak ham lesson."""
 
-import re
 from dataclasses import dataclass
 
 from spamd.lesson import HAM, Source
@@ -8,11 +7,10 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import message_id_anchor
 from spamd.service.mailbox import Mailbox
 from spamd.service.reading import make_lesson
-from spamd.service.users import normal
+from spamd.service.users import addresses_in, normal
 from spamd.store.lessons import Lesson
 from spamd.store.remembered import RememberedMail
 
-_REPLY_TO = re.compile(rb"^reply-to:(.*)", re.IGNORECASE | re.MULTILINE)
 _CANDIDATES = 8
 
 
@@ -45,6 +43,5 @@ def lesson_from_reply(sent: Sent, remembered: RememberedMail) -> Lesson | None:
 
 
 def _goes_to_sender(sent: Sent, excerpt: Excerpt) -> bool:
-    reply_to = _REPLY_TO.search(excerpt.headers)
-    words = re.split(r"[\s,<>]+", reply_to[1].decode(errors="replace")) if reply_to else []
-    return not {normal(x) for x in (excerpt.sender, *words)}.isdisjoint(sent.recipients)
+    senders = (excerpt.sender, *addresses_in(excerpt, "reply-to"))
+    return not set(map(normal, senders)).isdisjoint(sent.recipients)

@@ -43,7 +43,7 @@ class Review:
 
     def _entries(self, messages: list[tuple[Mail, Excerpt]]) -> list[Entry]:
         identities = [identity(excerpt) for _, excerpt in messages]
-        stated = self._store.history.stated(identities)
+        stated = self._store.history.statements(identities)
         labels = {x.identity: x.label for x in stated}
         by_admin = {x.identity for x in stated if x.source == Source.ADMIN}
         return [

@@ -1,4 +1,4 @@
-"""What every door calls. `report`, `tell` and `sync` use the database; nothing else does any I/O."""
+"""What every door calls. Only `report`, `tell`, `ping` and `sync` do any I/O."""
 
 import logging
 import time
@@ -24,7 +24,7 @@ from spamd.service.mirror import Mirror
 from spamd.service.reading import Reader
 from spamd.service.receipts import Receipt
 from spamd.service.replies import Sent
-from spamd.service.users import Users, normal
+from spamd.service.users import Users, home_domain, normal
 from spamd.service.verdict import Marker, Verdict
 from spamd.store.remembered import Arrival, Mail, new_id
 from spamd.store.store import Store
@@ -139,7 +139,7 @@ class Service:
         """Learns a whole message, or with no label takes it back. False if nothing changed."""
         if label is not None and label not in self.settings.label_names:
             raise ReportRefused(f"Unknown label. Use one of: {', '.join(self.settings.label_names)}")
-        teacher = self.users.of_login(user, self.settings.home_domain) if user else None
+        teacher = self.users.of_login(user, home_domain(self.settings)) if user else None
         return self._counted(lambda: self._feedback.tell(raw, label, teacher))
 
     def _counted(self, teach: Callable[[], T]) -> T:
@@ -172,6 +172,10 @@ class Service:
             self._journal.add(
                 Sent(self.clock.now(), user, tuple(map(normal, envelope.recipients[:100])), answers)
             )
+
+    def ping(self) -> bool:
+        """Raises StoreUnavailable if the database cannot be read."""
+        return self.store.lessons.head() is not None
 
     def sync(self) -> None:
         """Writes remembered mail, and reads others' lessons. Call it every FLUSH_SECONDS."""

@@ -27,6 +27,7 @@ class Trainer:
         self.at = self.saved = self.head = Head(-1, 0)  # the model, its last checkpoint, and the log
         self.on_lesson: Callable[[Lesson, bool], object] = lambda lesson, was_right: None
         self._store = store
+        self._is_spoiled = False
         self._labels = settings.label_names
         self._extractor = Extractor(settings.features)
         self._learner = Learner(self.model, self._recall)
@@ -36,8 +37,8 @@ class Trainer:
 
     @property
     def is_outdated(self) -> bool:
-        """Lessons have left the log, so only a new trainer can match it."""
-        return self.at.epoch != self.head.epoch
+        """Only a new trainer can match the log, mostly because lessons have left it."""
+        return self._is_spoiled or self.at.epoch != self.head.epoch
 
     @property
     def behind(self) -> int:
@@ -59,11 +60,10 @@ class Trainer:
         """Learns the next batch, and returns how many positions that advanced."""
         start = self.at.position
         self.head, lessons = self._store.lessons.after(start, BATCH)
+        self._is_spoiled |= self.head.position < start  # a failover or a recovery set the log back
         for lesson in lessons:
             if lesson.label in self._labels:  # the admin may have dropped a label
-                replaced = self._store.lessons.at(lesson.replaces) if lesson.replaces else None
-                replaces = self._example(replaced) if replaced and replaced.label in self._labels else None
-                self.on_lesson(lesson, self._learner.learn(self._example(lesson), replaces))
+                self._learn(lesson)
             self.at = Head(self.at.epoch, lesson.position)
         if len(lessons) < BATCH:  # the last positions may have been taken back
             self.at = Head(self.at.epoch, max(start, self.head.position))
@@ -78,6 +78,15 @@ class Trainer:
         if self.at != self.saved and self.at.position and not self.is_outdated:
             self._store.checkpoints.save(self.at, self._version, self._learner.dump(), now)
         self.saved = self.at
+
+    def _learn(self, lesson: Lesson) -> None:
+        replaced = self._store.lessons.at(lesson.replaces) if lesson.replaces else None
+        replaces = self._example(replaced) if replaced and replaced.label in self._labels else None
+        try:
+            self.on_lesson(lesson, self._learner.learn(self._example(lesson), replaces))
+        except Exception:
+            self._is_spoiled = True  # the lesson is half learned: rehearsal reads the database
+            raise
 
     def _example(self, lesson: Lesson) -> Example:
         features = self._features(lesson)

@@ -24,6 +24,7 @@ HOUSEKEEPING_SECONDS = 3600
 # coming, after many if they don't, and after a while in any case.
 SAVE_WHEN_IDLE, SAVE_WHEN_BUSY, SAVE_SECONDS = 50, 5000, 600
 IDLE_SECONDS = 2
+RETRY_SECONDS = 300
 
 
 class Upkeep:
@@ -34,7 +35,7 @@ class Upkeep:
         self._node = f"{socket.gethostname()} {listener and listener.listen}"
         self._is_ours = False
         self._claimed_at = float("-inf")
-        self._saved_at = self._learned_at = self._clock.now()
+        self._saved_at = self._save_after = self._learned_at = self._clock.now()
         self._next_housekeeping = self._clock.now() + LEASE_SECONDS
         self._expiring = False
         self._outcomes: list[bool] = []
@@ -59,8 +60,9 @@ class Upkeep:
         if not self._store.leases.claim(UPKEEP, self._node, now, LEASE_SECONDS):
             return
         if self._should_save(trainer):
+            self._save_after = now + RETRY_SECONDS  # if it fails for lack of room, expiry must get its turn
             trainer.save(now)
-            self._saved_at = now
+            self._saved_at = self._save_after = now
         elif self._expiring:
             self._expiring = expire(self._store, self._service.settings.retention, now)
         elif now >= self._next_housekeeping and not trainer.behind:
@@ -79,6 +81,8 @@ class Upkeep:
         if trainer.is_outdated or trainer.at == trainer.saved or not trainer.at.position:
             return False
         now, unsaved = self._clock.now(), trainer.at.position - trainer.saved.position
+        if now < self._save_after:
+            return False
         is_idle = now - self._learned_at >= IDLE_SECONDS
         return (
             trainer.at.epoch != trainer.saved.epoch

@@ -1,8 +1,12 @@
 """Leads every spelling of an address or a login to one user."""
 
 import functools
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+
+from spamd.config.settings import Settings
+from spamd.mail.excerpt import Excerpt
 
 
 def normal(address: str) -> str:
@@ -37,6 +41,22 @@ def listing(entries: Iterable[str]) -> frozenset[str]:
     return frozenset(
         normal("@" + x.lstrip("*@."))[1:] if "@" not in x.lstrip("*@") else normal(x) for x in entries
     )
+
+
+def own_domains(settings: Settings) -> list[str]:
+    return [normal("@" + domain.lstrip("*@."))[1:] for domain in settings.domains]
+
+
+def home_domain(settings: Settings) -> str:
+    """Where a login without a domain belongs, when nothing else tells."""
+    return next(iter(own_domains(settings)), "")
+
+
+def addresses_in(excerpt: Excerpt, *fields: str) -> list[str]:
+    """Whatever looks like an address in these header fields, which are named in lower case."""
+    lines = (line.partition(":") for line in excerpt.headers.decode(errors="replace").split("\n"))
+    values = " ".join(value for name, _, value in lines if name.lower() in fields)
+    return [word for word in re.split(r"[\s,;:<>()]+", values) if "@" in word]
 
 
 class Users:

@@ -45,6 +45,11 @@ def is_installed() -> bool:
     return shutil.which("postconf", path=_PATH) is not None
 
 
+def _depth(domain: str) -> int:
+    """So that example.com comes before mx.example.com."""
+    return domain.count(".")
+
+
 class Postconf:
     def __init__(self, folder: Path | None) -> None:
         self._options = ["-c", str(folder)] if folder else []
@@ -81,7 +86,9 @@ class Postconf:
     def domains(self) -> list[str]:
         """Those that mail is accepted for, as far as they are written out rather than looked up."""
         lists = ("virtual_mailbox_domains", "virtual_alias_domains", "mydestination", "relay_domains")
-        names = (word.lower() for name in lists for word in words(self.main.get(name, "")))
+        names = (
+            word.lower() for name in lists for word in sorted(words(self.main.get(name, "")), key=_depth)
+        )
         plain = (x for x in names if re.fullmatch(r"[\w-]+(\.[\w-]+)+", x))
         return list(
             dict.fromkeys(

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from spamd.config.addresses import Endpoint, parse_listen, parse_relay
 from spamd.config.listeners import Proxy
 from spamd.config.settings import Settings
+from spamd.service.users import own_domains
 from spamd.setup.finding import Finding, ok, problem, warning
 from spamd.setup.port_checks import same_place
 from spamd.setup.postconf import Daemon, Postconf, words
@@ -110,7 +111,7 @@ def _check_submission(daemon: Daemon) -> Iterator[Finding]:
 
 
 def _addresses(settings: Settings, postfix: Postconf) -> list[str]:
-    domains = settings.domains or postfix.domains()
+    domains = own_domains(settings) or postfix.domains()
     return list(
         dict.fromkeys(
             x if "@" in x else f"{x}@{domain}" for x in settings.feedback_names for domain in domains[:10]

@@ -4,6 +4,7 @@ import re
 
 from spamd.service.envelope import Envelope
 from spamd.service.service import Service
+from spamd.service.users import home_domain
 from spamd.spamc.request import Request
 
 MAX_RECIPIENTS = 1000
@@ -24,4 +25,4 @@ def envelope_of(request: Request, raw: bytes, service: Service) -> Envelope:
         sender, listed = (part.decode("utf-8", "replace") for part in written.groups(b""))
         return Envelope(sender, tuple(_LISTED_ADDRESS.findall(listed)[:MAX_RECIPIENTS]))
     user = request.fields.get("user")
-    return Envelope("", (service.users.of_login(user, service.settings.home_domain),) if user else ())
+    return Envelope("", (service.users.of_login(user, home_domain(service.settings)),) if user else ())

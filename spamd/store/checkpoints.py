@@ -29,6 +29,7 @@ class Checkpoints:
     def save(self, head: Head, version: str, parts: Mapping[str, bytes], now: float) -> None:
         """Each chunk is its own transaction, so that a report never waits for the whole."""
         name = os.urandom(8).hex()
+        self._drop_old(now)  # on a full disk, what an earlier attempt left is in the way
         with self._database.write() as connection:
             connection.execute(
                 checkpoints.insert().values(id=name, time=now, version=version, **head._asdict())

@@ -35,6 +35,7 @@ class Database:
         self.path = Path(self._url.database) if self.is_sqlite and self._url.database else None
         where = self._url.set(query={}).render_as_string(hide_password=True)
         self.name = str(self.path or where)
+        self._inode: int | None = None
         self._engine = self._sqlite_engine() if self.is_sqlite else self._postgresql_engine()
 
     def _sqlite_engine(self) -> sa.Engine:
@@ -67,7 +68,7 @@ class Database:
         """Whether SQLite's file is yet to be made."""
         try:
             if self.path:
-                _first_bytes(self.path)
+                _peek(self.path)
         except FileNotFoundError:
             return True
         except OSError as error:
@@ -94,13 +95,17 @@ class Database:
 
     def _check_file(self) -> None:
         """From its cache and its WAL, SQLite would go on acknowledging writes to a ruined or deleted file."""
+        if self.path is None:
+            return
         try:
-            if self.path and _first_bytes(self.path) not in (b"", _SQLITE_MAGIC):
-                raise StoreUnavailable(
-                    f"database {self.name}: corrupt, or not a SQLite file. Restore a backup"
-                )
+            inode, first_bytes = _peek(self.path)
         except OSError as error:
             raise StoreUnavailable(f"database {self.name}: {error.strerror}") from None
+        self._inode = self._inode or inode
+        if inode != self._inode:
+            raise StoreUnavailable(f"database {self.name}: the file was replaced. Reload the daemon")
+        if first_bytes not in (b"", _SQLITE_MAGIC):
+            raise StoreUnavailable(f"database {self.name}: corrupt, or not a SQLite file. Restore a backup")
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -200,8 +205,9 @@ class Database:
             self._engine.dispose()
 
 
-def _first_bytes(path: Path) -> bytes:
-    return os.pread(_descriptor(path, path.stat().st_ino), len(_SQLITE_MAGIC), 0)
+def _peek(path: Path) -> tuple[int, bytes]:
+    inode = path.stat().st_ino
+    return inode, os.pread(_descriptor(path, inode), len(_SQLITE_MAGIC), 0)
 
 
 @functools.cache

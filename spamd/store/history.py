@@ -8,13 +8,12 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
-from spamd.store.lessons import BRIEF, Lesson, as_lessons
 from spamd.store.remembered import Mail, first_id
 from spamd.store.schema import drifts, lessons, mail, traffic
 
 HOUR = 3600
 _LAST_TIME = 2**48 // 1000  # that an id can hold
-_STATED = lessons.c.source.in_([Source.REPORT, Source.ADMIN])
+_FROM_A_PERSON = lessons.c.source.in_([source for source in Source if source.overrides])
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,23 +107,16 @@ class History:
         """Stated lessons in force that differ from the verdict that their message got."""
         group = (sa.func.floor(lessons.c.time / HOUR).label("hour"), *lessons.c["verdict", "label"])
         query = sa.select(*group, sa.func.count()).where(
-            _STATED, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
+            _FROM_A_PERSON, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
         )
         return [Correction(int(hour), *rest) for hour, *rest in self._rows(query.group_by(*group))]
 
-    def stated(self, identities: Sequence[str]) -> list[Statement]:
+    def statements(self, identities: Sequence[str]) -> list[Statement]:
         """What people have said of these messages, and still holds; oldest first."""
         query = sa.select(*lessons.c[Statement._fields]).where(lessons.c.identity.in_(identities))
         rows = self._rows(query.where(lessons.c.in_force).order_by(lessons.c.position))
         # Filtered here, lest SQLite prefer its index by source.
         return [Statement(*row) for row in rows if not Source(row.source).is_inferred]
-
-    def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
-        """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
-        query = BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
-        keys = (lessons.c.identity == identity, lessons.c.copy_key == copy_key)
-        found = {x.position: x for key in keys for x in as_lessons(self._rows(query.where(key)))}
-        return [found[position] for position in sorted(found, reverse=True)]
 
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})

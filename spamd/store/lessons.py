@@ -66,11 +66,11 @@ class Selection:
 
 _FIELDS = [field.name for field in dataclasses.fields(Lesson)]
 _WHOLE = sa.select(*(lessons.c[name] for name in _FIELDS))
-BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
+_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
 _HEAD = sa.select(log_head.c.epoch, log_head.c.position)
 _AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
 _STATED_IN = (
-    BRIEF.where(lessons.c.position > sa.bindparam("after"), lessons.c.position <= sa.bindparam("until"))
+    _BRIEF.where(lessons.c.position > sa.bindparam("after"), lessons.c.position <= sa.bindparam("until"))
     # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
     .where(lessons.c.source + "" == sa.bindparam("source"))
     .where(lessons.c.in_force, lessons.c.time >= sa.bindparam("since"))
@@ -79,7 +79,7 @@ _STATED_IN = (
 )
 
 
-def as_lessons(rows: Iterable[Any]) -> list[Lesson]:
+def _lessons(rows: Iterable[Any]) -> list[Lesson]:
     return [Lesson(time, label, Source(source), *rest) for time, label, source, *rest in rows]
 
 
@@ -120,16 +120,16 @@ class LessonLog:
         query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
         with self._database.read() as connection:
             head = Head(*connection.execute(_HEAD).one())
-            return head, as_lessons(connection.execute(query)) if head.position > position else []
+            return head, _lessons(connection.execute(query)) if head.position > position else []
 
     def at(self, position: int) -> Lesson | None:
         with self._database.read() as connection:
-            return next(iter(as_lessons(connection.execute(_AT, {"position": position}))), None)
+            return next(iter(_lessons(connection.execute(_AT, {"position": position}))), None)
 
     def newest(self, selection: Selection, limit: int | None = None) -> list[Lesson]:
         query = _WHOLE.where(selection.where()).order_by(lessons.c.position.desc()).limit(limit)
         with self._database.read() as connection:
-            return as_lessons(connection.execute(query))
+            return _lessons(connection.execute(query))
 
     def about(self, identities: Sequence[str], mail_ids: Sequence[str] = ()) -> list[int]:
         """The positions of the lessons about these messages."""
@@ -146,7 +146,15 @@ class LessonLog:
                 connection.execute(_STATED_IN, span | {"source": x}).all()
                 for x in (Source.REPORT, Source.ADMIN)
             ]
-        return sorted(as_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
+        return sorted(_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
+
+    def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
+        """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
+        query = _BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
+        with self._database.read() as connection:
+            keys = (lessons.c.identity == identity, lessons.c.copy_key == copy_key)
+            found = {x.position: x for key in keys for x in _lessons(connection.execute(query.where(key)))}
+        return [found[position] for position in sorted(found, reverse=True)]
 
     def count(self, selection: Selection | None = None) -> int:
         query = sa.select(sa.func.count()).select_from(lessons).where((selection or Selection()).where())
@@ -209,10 +217,10 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
     lock_head(connection)
     identities = connection.scalars(lessons.delete().where(where).returning(lessons.c.identity)).all()
     for chunk in chunks(sorted(set(identities))):
-        query = BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
+        query = _BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
         standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
         rows = []
-        for lesson in as_lessons(connection.execute(query)):
+        for lesson in _lessons(connection.execute(query)):
             is_new, rival = _contest(lesson, standing[lesson.identity])
             if not is_new:  # it only restored what a removed lesson had changed
                 connection.execute(lessons.delete().where(lessons.c.position == lesson.position))

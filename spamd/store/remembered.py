@@ -101,6 +101,15 @@ class RememberedMail:
         with self._database.read() as connection:
             return np.frombuffer(b"".join(connection.scalars(query)), ENTRY)
 
+    def has_only_other_domains(self, domain: str) -> bool:
+        """Whether mail is remembered, but none for a user in this domain."""
+        anyone = sa.select(sketches.c.owner).limit(1)
+        with self._database.read() as connection:
+            in_domain = connection.scalar(
+                anyone.where(sketches.c.owner.endswith(f"@{domain}", autoescape=True))
+            )
+            return in_domain is None and connection.scalar(anyone) is not None
+
     def get(self, ids: Sequence[str]) -> dict[str, tuple[Mail, Excerpt]]:
         query = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(
             excerpts, excerpts.c.id == mail.c.id

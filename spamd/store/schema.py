@@ -41,6 +41,7 @@ lessons = sa.Table(
     _column("excerpt", sa.LargeBinary),  # last, so that SQLite reads the rest without it
     sa.Index("lessons_by_copy", "copy_key"),
     sa.Index("lessons_by_identity", "identity"),
+    sa.Index("lessons_by_mail", "mail_id"),
     sa.Index("lessons_by_source", "source", "time", "in_force", "label", "verdict"),
 )
 

@@ -62,7 +62,7 @@ class _Probe(Generic[T]):
 class Monitoring:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._head = _Probe(service.store.lessons.head)
+        self._head = _Probe(service.ping)
         self._standing = _Probe(lambda: standing(service.settings, service.store, service.clock.now()))
 
     async def health(self, request: web.Request) -> web.Response:

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import sqlite3
 from contextlib import closing
 
@@ -52,6 +53,8 @@ def test_a_corrupt_database_is_not_overwritten_and_stops_no_mail(tmp_path):
     daemon, rubbish = Daemon(tmp_path).train(), b"rubbish " * 9999
     with daemon:
         (tmp_path / "spamd.db").write_bytes(rubbish)
+        daemon.process.send_signal(signal.SIGHUP)
+        eventually(lambda: "not reloaded" in daemon.log)
         assert_degraded(daemon, "corrupt")
     with daemon:
         assert "untrained" in parse(daemon.deliver(letters.spam(1)))["X-Spam-Status"]
@@ -64,6 +67,17 @@ def test_a_deleted_database_acknowledges_no_lesson(daemon):
     assert_degraded(daemon, "No such file")
     eventually(lambda: "mail keeps flowing" in daemon.log)
     assert not (daemon.folder / "spamd.db").exists()
+
+
+def test_a_replaced_database_takes_no_report_until_a_reload(daemon):
+    daemon.run("backup", daemon.folder / "backup")
+    for path in daemon.folder.glob("spamd.db*"):
+        path.unlink()
+    daemon.run("restore", daemon.folder / "backup")
+    assert_degraded(daemon, "replaced")
+    daemon.process.send_signal(signal.SIGHUP)
+    eventually(lambda: daemon.report(pitch())[0] == 250)
+    assert daemon.lessons()["spam"] == 61
 
 
 def test_a_read_only_database_defers_reports(tmp_path, monkeypatch, caplog):

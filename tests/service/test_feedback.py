@@ -195,3 +195,36 @@ def test_someone_a_user_wrote_to_is_known_to_that_user_alone(site):
     answer = letters.letter("Hello", "Good to hear from you.")
     signs = [scan.excerpt.signs for scan in site.service.scan_each(answer, Envelope("", (USER, COLLEAGUE)))]
     assert ["known-correspondent" in x for x in signs] == [True, False]
+
+
+def test_one_login_cannot_pass_for_several_users(site):
+    site.deliver(letters.ham(1))
+    for domain in ("a.example", "b.example", "example.com"):
+        report = RECEIVED.format("intern").encode() + attached(pitch())
+        site.report(report, f"spam@{domain}", f"intern@{domain}")
+    assert teachers(site) == ["intern@example.com"]
+
+
+def test_one_name_in_several_domains_is_no_agreement(tmp_path):
+    domains = ["a.example", "@B.example", "c.example"]
+    site = Site(tmp_path, domains=domains)
+    for domain in domains:
+        site.report(attached(pitch()), "spam@b.example", f"info@{domain.lstrip('@')}")
+    assert (site.lessons(), site.verdict(pitch(2)).is_spam) == ({"spam": 3}, False)
+
+
+@pytest.mark.parametrize("forged", [b"", f"Resent-From: {COLLEAGUE}\r\n".encode()])
+@pytest.mark.parametrize("spam", [pitch(), attached(letters.ham(1), sender="awards@example.net")], ids=len)
+def test_a_sieve_rule_that_passes_mail_on_lets_no_stranger_teach_or_get_a_bounce(tmp_path, forged, spam):
+    site = Site(tmp_path, domains=["example.com"])
+    assert "not learned" in site.report(site.deliver(forged + spam), sender="awards@example.net").text
+    assert site.lessons() == {}
+
+
+def test_answering_a_spam_that_names_the_ham_address_teaches_nothing(site):
+    lure = letters.letter("You have won", letters.PITCH, Reply_To='"Unsubscribe" <Ham@example.com>')
+    answer = inline(site.deliver(lure))
+    with pytest.raises(ReportRefused, match="trick"):
+        site.report(answer, "ham@example.com")
+    site.report(answer)
+    assert site.lessons() == {"spam": 1}

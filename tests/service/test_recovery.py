@@ -1,7 +1,10 @@
 """The model is a function of the lesson log, however it got there."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from spamd.failures import StoreUnavailable
 from spamd.lesson import DAY
 from spamd.service.envelope import Envelope
 from spamd.service.forgetting import forget
@@ -121,3 +124,33 @@ def test_a_rise_in_mistakes_is_noted_as_drift(site):
     site.clock.sleep(31)
     upkeep.work(site.trainer)
     assert site.store.history.drifts(0)
+
+
+def test_a_fault_in_the_middle_of_a_lesson_does_not_apply_it_twice(site, tmp_path, monkeypatch):
+    site.trainer.save(0)
+    restarted = Site(tmp_path, database=site.settings.database)
+    site.learn("spam", pitch(2))
+    with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
+        patch.setattr(restarted.store.lessons, "at", Mock(side_effect=StoreUnavailable("away")))
+        restarted.catch_up()
+    restarted.catch_up()
+    assert scores(restarted) == scores(site)
+
+
+def test_a_log_that_a_failover_set_back_is_followed(site, tmp_path):
+    with site.store.database.write() as connection:
+        connection.exec_driver_sql("DELETE FROM lessons WHERE position > 50")
+        connection.exec_driver_sql("UPDATE log_head SET position = 50")
+    site.catch_up()
+    assert scores(site) == scores(Site(tmp_path, database=site.settings.database))
+
+
+def test_expiry_gets_its_turn_when_checkpoints_fail(site, monkeypatch):
+    monkeypatch.setattr(site.store.checkpoints, "save", Mock(side_effect=StoreUnavailable("full")))
+    upkeep = Upkeep(site.service)
+    site.clock.sleep(20 * DAY)
+    with pytest.raises(StoreUnavailable):
+        upkeep.work(site.trainer)
+    for _ in range(2):
+        upkeep.work(site.trainer)
+    assert len(site.store.mail.index(USER)) == 0

@@ -18,14 +18,16 @@ def command() -> None:
 def add(address: str, as_json: bool) -> None:
     """Print new secret addresses for a user. They cannot be shown again."""
     from spamd.service.secret_keys import digest, new_key
-    from spamd.service.users import domain_of
+    from spamd.service.users import domain_of, home_domain, own_domains
 
     settings = site.settings()
     if not settings.feedback.secret_addresses:
         raise BadSettings('secret addresses are off. Set "feedback: {secret_addresses: true}" and reload')
     user, key = site.user(settings, address), new_key()
     domain = (
-        domain_of(user) if domain_of(user) in settings.domains else settings.home_domain or domain_of(user)
+        domain_of(user)
+        if domain_of(user) in own_domains(settings)
+        else home_domain(settings) or domain_of(user)
     )
     if not domain:
         raise click.UsageError("Give the user's whole address.")
