@@ -13,7 +13,8 @@ BIAS = -0.7
 # Log-odds given to ham while there are few lessons of it.
 CAUTION = 3.0
 CAUTION_OF_INFERRED = 12.0  # silence teaches the plainest ham first
-CAUTION_OF_SKEW = 4.0  # if nearly all lessons are of other labels
+CAUTION_OF_SKEW = 3.5  # if nearly all lessons are of other labels
+UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
 
 
 class Mix(msgspec.Struct, frozen=True, gc=False):
@@ -43,13 +44,13 @@ class Blend:
         inferred = 1 - float(self._state.stated[0]) / max(1, ham)
         skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
         bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
-        bias -= CAUTION_OF_SKEW * skew**2 / math.sqrt(max(1, ham))
+        bias -= CAUTION_OF_SKEW * skew**2 / max(1, ham) ** 0.25
         mixes = []
         for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
             if ham and taught:
                 mixes.append(
                     Mix(plain.bayes + added[0], plain.logistic + added[1], plain.hint, bias + added[2])
                 )
-            else:  # one side alone tells nothing, and a further label that nobody taught must never win
-                mixes.append(Mix(0, 0, plain.hint, 0 if plain.hint or len(others) == 1 else -30))
+            else:  # one side alone tells nothing
+                mixes.append(Mix(0, 0, plain.hint, 0 if plain.hint or len(others) == 1 else UNTAUGHT))
         return mixes

@@ -13,11 +13,11 @@ from spamd.model.calibration import REFIT_EVERY, Calibration, Outcome
 from spamd.model.logistic import errors_of
 from spamd.model.memory import Entry, Memory
 from spamd.model.model import Model, Reading
-from spamd.model.readiness import FROM_ADMIN
+from spamd.model.readiness import FROM_ADMIN, OF_EACH
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "2"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "3"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
@@ -77,7 +77,7 @@ class Learner:
         self._fade(example.time)
         reading = model.read(example.features)
         support = _support(reading.log_odds(model.blend.mixes()), label)
-        voice = self._voice(example, support)
+        voice = self._voice(example, label, support)
         if replaces and (voice >= HEARD or replaces.user == example.user):
             self._take_back(replaces)
             reading = model.read(example.features)
@@ -93,22 +93,20 @@ class Learner:
             self._suit(example.features, label, example.user)
         return support > 0
 
-    def _voice(self, example: Example, support: float) -> float:
-        voices = self._progress.voices
+    def _voice(self, example: Example, label: int, support: float) -> float:
+        """The lesson's weight in the shared model. A model that hardly knows the label cannot object."""
+        model, voices = self._model, self._progress.voices
         voices.hear(example.source, example.user)
-        if (
-            example.source is not Source.REPORT
-            or not example.user
-            or voices.is_single
-            or not self._model.ready
-        ):
-            return 1.0
-        return voices.weigh(example.user, support, example.label == self._model.labels[0], example.time)
+        can_object = model.ready and model.state.taught[label] >= OF_EACH
+        if example.source is Source.REPORT and example.user and can_object and not voices.is_single:
+            return voices.weigh(example.user, support, label == 0, example.time)
+        return 1.0
 
     def _tally(self, example: Example, change: float) -> None:
         state, label = self._model.state, self._model.labels.index(example.label)
         if change > 0 and example.source in FROM_ADMIN:
-            state.given_between[int(state.given.any()) :] = example.time
+            first = state.given_between[0] if state.given.any() else example.time
+            state.given_between[:] = first, example.time
         for tally, applies in (
             (state.taught, True),
             (state.stated, not example.source.is_inferred),

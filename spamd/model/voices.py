@@ -19,7 +19,7 @@ _RECENCY = 0.15
 
 
 class Record(msgspec.Struct, array_like=True, gc=False):
-    share: float = 0.53  # of the user's latest reports that contradicted the model
+    share: float = DISTRUSTED - 0.02  # of the latest reports that contradicted; credit has to be earned
     contradictions: float = 0.0  # fading
     burst: float = 0.0  # reports of ham just before `burst_at`
     burst_at: float = 0.0

@@ -53,3 +53,9 @@ def test_a_site_with_one_teacher_learns_whatever_they_say():
     room.teach((("ham", news(n)) for n in range(10)), Source.SILENCE, ODD)
     room.teach((("spam", news(n)) for n in range(10, 40)), Source.REPORT, ODD)
     assert room.tags(news(99)) and not room.model.state.has_taste.any()
+
+
+def test_users_can_teach_a_label_that_the_admin_has_only_added():
+    room = trained(labels=("ham", "spam", "newsletter"))
+    room.teach((("newsletter", news(n)) for n in range(15)), Source.REPORT, ODD)
+    assert room.model.score(news(99)).log_odds[2] > 2 > 0 > room.model.score(ham(99)).log_odds[2]
