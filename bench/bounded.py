@@ -33,10 +33,12 @@ if __name__ == "__main__":
             expire(store, settings.retention, now)
             if hour % 200 == 0:
                 print(
-                    f"{hour * PER_HOUR:,} given, {store.lessons.count():,} kept, {store.database.size() >> 20} MB"
+                    f"{hour * PER_HOUR:,} given, {store.lessons.count():,} kept,",
+                    store.database.size() >> 20,
+                    "MB",
                 )
         trainer, began = Trainer(settings, store), time.process_time()
         trainer.load()
         trainer.catch_up()
         size = trainer.model.size(settings.model, settings.label_names)
-        print(f"a rebuild takes {time.process_time() - began:.0f} s of CPU; the model is {size >> 20} MB")
+        print(f"a rebuild: {time.process_time() - began:.0f} s of CPU; the model: {size >> 20} MB")

@@ -201,7 +201,7 @@ limits:
 # What the model sees.
 features:
   # The kinds of feature in use. There is also `length`, the log of the number of words.
-  groups: ["headers", "subject", "words", "bigrams", "grams", "markup", "links", "signs"]
+  groups: ["headers", "words", "bigrams", "grams", "markup", "links", "signs"]
   # Start from built-in signs of spam and of good mail.
   hints: true
   # Judge a long text by its opening if that is spam. Needs `normalise`.
@@ -209,7 +209,7 @@ features:
   # Bytes in a character n-gram.
   gram_length: 4
   # Bytes at the start of the text that give n-grams.
-  gram_span: 2000
+  gram_span: 1400
   # Count each feature's occurrences; false notes only its presence.
   counts: false
   # Scale features so that long and short messages weigh the same.
@@ -234,7 +234,7 @@ model:
   # balanced evens out the labels and the message's length; multinomial is the textbook model.
   bayes: "balanced"
   # The δ that naive Bayes adds to every count.
-  smoothing: 0.1
+  smoothing: 0.07
   # adaptive is AdaGrad guided by naive Bayes; the others are plain SGD with a bias.
   steps: "adaptive"
   # The learning rate of logistic regression.

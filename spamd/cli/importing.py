@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from spamd.cli.bulk import in_batches
 from spamd.cli.output import progress
 from spamd.config.settings import Settings
 from spamd.evaluate.order import arrival_time, interleave
 from spamd.lesson import HAM, SPAM
+from spamd.mail.fields import read_fields
 from spamd.mail.folders import Folder
 from spamd.mail.likeness import identity
 from spamd.mail.mailboxes import Stored
@@ -27,10 +29,15 @@ class Plan:
 def make_plan(settings: Settings, folders: Sequence[Folder]) -> Plan:
     """A message filed under both labels is left out: each import would have it change sides twice."""
     labelled = [(folder.label, x) for folder in folders if folder.label for x in folder.messages]
-    copies: dict[str | None, list[tuple[float, int]]] = defaultdict(list)
-    for number, (key, time) in enumerate(_survey(settings, [message for _, message in labelled])):
-        copies[key].append((time, number))
-    left_out = Counter(empty=len(copies.pop(None, [])), duplicate=0, disputed=0)
+    copies: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    left_out = Counter(empty=0, flagged=0, duplicate=0, disputed=0)
+    for number, facts in enumerate(_survey(settings, [message for _, message in labelled])):
+        if facts.identity is None:
+            left_out["empty"] += 1
+        elif facts.is_flagged and labelled[number][0] == HAM:  # without a Junk rule, spam stays in the Inbox
+            left_out["flagged"] += 1
+        else:
+            copies[facts.identity].append((facts.time, number))
     mail: dict[str, list[Stored]] = {HAM: [], SPAM: []}
     for group in sorted(map(sorted, copies.values())):
         label, message = labelled[group[0][1]]
@@ -44,16 +51,22 @@ def make_plan(settings: Settings, folders: Sequence[Folder]) -> Plan:
     return Plan({label: x[len(x) - room[label] :] for label, x in mail.items()}, dict(left_out))
 
 
-def _survey(settings: Settings, messages: Sequence[Stored]) -> list[tuple[str | None, float]]:
-    """The identity of each, or None if it is empty, and when it arrived."""
+class _Facts(NamedTuple):
+    identity: str | None  # None if the message is empty
+    time: float
+    is_flagged: bool
+
+
+def _survey(settings: Settings, messages: Sequence[Stored]) -> list[_Facts]:
     read, facts = Reader(settings), []
 
-    def look(batch: Sequence[Stored]) -> list[tuple[str | None, float]]:
-        keys = [None if is_empty(x) else identity(x) for x in (read(message.read()) for message in batch)]
-        return list(zip(keys, map(arrival_time, batch), strict=True))
+    def look(message: Stored) -> _Facts:
+        excerpt = read(raw := message.read())
+        is_flagged = read_fields(raw).get(b"x-spam-flag", b"").upper() == b"YES"
+        return _Facts(None if is_empty(excerpt) else identity(excerpt), arrival_time(message), is_flagged)
 
     with progress("Sorting", len(messages)) as advance:
-        for batch in in_batches(look, messages):
+        for batch in in_batches(lambda batch: list(map(look, batch)), messages):
             facts += batch
             advance(len(batch))
     return facts

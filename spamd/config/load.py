@@ -117,7 +117,14 @@ def section_in(kind: Any) -> type[Section] | None:
 def _explain(name: str, error: msgspec.ValidationError) -> str:
     text = str(error).partition(" - at `")[0]
     if ", got `" in text and text.startswith("Expected `str"):
-        text = "Expected text. Put the value in quotes"
+        is_port = name.endswith(".listen")
+        text = (
+            'Write HOST:PORT, as in "127.0.0.1:10025"'
+            if is_port
+            else "Expected text. Put the value in quotes"
+        )
+    if name == "database":
+        text = "Write sqlite:////PATH or postgresql+psycopg://USER@HOST/NAME"
     text = text.partition(", got `")[0]
     for term, words in _PLAIN_WORDS.items():
         text = text.replace(term, words)

@@ -68,9 +68,9 @@ class Retention(Section, frozen=True):
 
 
 class Settings(Section, frozen=True):
-    database: Annotated[str, doc("sqlite:////PATH or postgresql+psycopg://USER@HOST/NAME.")] = (
-        "sqlite:////var/lib/spamd/spamd.db"
-    )
+    database: Annotated[
+        str, doc("sqlite:////PATH or postgresql+psycopg://USER@HOST/NAME.", pattern="^(sqlite|postgresql)")
+    ] = "sqlite:////var/lib/spamd/spamd.db"
     domains: Annotated[
         tuple[str, ...], doc("Domains that have feedback addresses. Empty means the reporter's own.")
     ] = ()

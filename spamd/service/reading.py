@@ -53,7 +53,13 @@ def is_empty(excerpt: Excerpt) -> bool:
 
 
 def make_lesson(
-    excerpt: Excerpt, label: str, source: Source, time: float, teacher: str = ADMIN, mail: Mail | None = None
+    excerpt: Excerpt,
+    label: str,
+    source: Source,
+    time: float,
+    teacher: str = ADMIN,
+    mail: Mail | None = None,
+    owner: str = "",
 ) -> Lesson:
     return Lesson(
         time=time,
@@ -66,4 +72,5 @@ def make_lesson(
         copy_key=copy_key(excerpt) if source.overrides else "",
         signature=signature(excerpt) if source.overrides else b"",
         excerpt=excerpt.encode(),
+        owner=owner,
     )

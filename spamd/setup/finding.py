@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+AS_PRINTED = "as in the lines that `spamd init` prints"
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:

@@ -55,12 +55,13 @@ class Postconf:
         self._options = ["-c", str(folder)] if folder else []
         self.main = dict(self._assignments("-x"))
         overrides = self._assignments("-Px")
-        self.daemons = []
+        daemons = {}  # of two entries with one name, the later counts
         for name, kind, *_, command in (line.split()[:8] for line in self._postconf("-M").splitlines()):
             own = {
                 key.rpartition("/")[2]: value for key, value in overrides if key.startswith(f"{name}/{kind}/")
             }
-            self.daemons.append(Daemon(name, kind, command, self.main | own))
+            daemons[name, kind] = Daemon(name, kind, command, self.main | own)
+        self.daemons = list(daemons.values())
 
     def _run(self, program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = [shutil.which(program, path=_PATH) or program, *self._options, *arguments]

@@ -1,7 +1,6 @@
 """Whether Postfix sends the right mail to each listener, and takes it back without a loop."""
 
 import contextlib
-import itertools
 import re
 import socket
 from collections.abc import Iterator
@@ -9,27 +8,32 @@ from collections.abc import Iterator
 from spamd.config.addresses import Endpoint, parse_listen, parse_relay
 from spamd.config.listeners import Proxy
 from spamd.config.settings import Settings
-from spamd.service.users import own_domains
-from spamd.setup.finding import Finding, ok, problem, warning
+from spamd.setup.address_checks import (
+    check_aliases,
+    check_domains,
+    check_feedback_is_accepted,
+    check_mailboxes,
+)
+from spamd.setup.finding import AS_PRINTED, Finding, ok, problem, warning
 from spamd.setup.port_checks import same_place
-from spamd.setup.postconf import Daemon, Postconf, words
+from spamd.setup.postconf import Daemon, Postconf
 
-_GUIDE = "as in the lines that `spamd init` prints"
 _RESTRICTIONS = [
     f"smtpd_{stage}_restrictions" for stage in ("client", "helo", "sender", "relay", "recipient")
 ]
-_MAILBOX_TABLES = ("virtual_alias_maps", "virtual_mailbox_maps", "relay_recipient_maps")
 
 
 def check_postfix(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
     feeders = {
         name: _feeders(postfix, parse_listen(x.listen or "")) for name, x in settings.listeners.items()
     }
-    found = [*_check_wiring(settings, postfix, feeders), *_check_mailboxes(settings, postfix)]
+    found = [*_check_wiring(settings, postfix, feeders), *check_mailboxes(settings, postfix)]
+    found += [*_check_coverage(settings, postfix, feeders), *check_domains(settings, postfix)]
+    found += check_aliases(settings, postfix, feeders.get("inbound", []) + feeders.get("milter", []))
     for daemon in feeders.get("outbound", []):
         found += _check_submission(daemon)
-        found += _check_feedback_is_accepted(settings, postfix, daemon)
-    yield from found or [
+        found += check_feedback_is_accepted(settings, postfix, daemon)
+    yield from dict.fromkeys(found) or [
         ok("Postfix hands the right mail to each listener, and takes it back without a loop")
     ]
 
@@ -69,7 +73,7 @@ def _check_wiring(
     is_behind_queue = settings.inbound.protocol == "lmtp"  # then a transport leads to us, not a filter
     for name in (*proxies, "milter"):
         if feeders.get(name) == [] and not (name == "inbound" and is_behind_queue):
-            yield warning(f"Postfix sends no mail to {name}", f"Add a filter to master.cf, {_GUIDE}")
+            yield warning(f"Postfix sends no mail to {name}", f"Add a filter to master.cf, {AS_PRINTED}")
     for name, proxy in proxies.items():
         next_hop = parse_relay(proxy.relay)[1]
         for daemon in (x for proxy_name in proxies for x in feeders[proxy_name]):
@@ -84,6 +88,35 @@ def _check_wiring(
             f"Postfix's {queued[0]} filters after the queue, where refused mail bounces to a forged sender",
             "Set inbound.before_queue to false",
         )
+
+
+def _check_coverage(
+    settings: Settings, postfix: Postconf, feeders: dict[str, list[Daemon]]
+) -> Iterator[Finding]:
+    fed = [daemon for daemons in feeders.values() for daemon in daemons]
+    transports = {daemon.name for daemon in postfix.daemons if daemon.kind == "unix"}
+    for name in {word.partition(":")[0] for x in fed for word in x.words("content_filter")} - transports:
+        yield problem(
+            f"master.cf has no transport {name}, so mail waits in the queue", f"Add it, {AS_PRINTED}"
+        )
+    for daemon in postfix.daemons:
+        if feeders.get("outbound") and daemon not in fed and _is_for_logins(daemon):
+            yield warning(
+                f"reports that users send through Postfix's {daemon.name} never reach spamd",
+                f"Give it the same -o lines as submission, {AS_PRINTED}",
+            )
+    size = postfix.main.get("message_size_limit", "")
+    if size.isdecimal() and not 0 < int(size) <= settings.limits.message_size and feeders.get("inbound"):
+        yield warning(
+            "Postfix takes larger mail than spamd, which refuses it",
+            "Raise limits.message_size above message_size_limit",
+        )
+
+
+def _is_for_logins(daemon: Daemon) -> bool:
+    has_logins = daemon.command == "smtpd" and daemon.parameters.get("smtpd_sasl_auth_enable") == "yes"
+    rules = [daemon.words(name) for name in _RESTRICTIONS]
+    return has_logins and any("permit_sasl_authenticated" in x and _demands_login(x) for x in rules)
 
 
 def _demands_login(restrictions: list[str]) -> bool:
@@ -101,59 +134,11 @@ def _check_submission(daemon: Daemon) -> Iterator[Finding]:
     if not any(_demands_login(daemon.words(name)) for name in _RESTRICTIONS):
         yield problem(
             f"strangers can teach: Postfix's {daemon.name} feeds the outbound listener without a login",
-            f"Add `-o smtpd_relay_restrictions=permit_sasl_authenticated,reject` to {daemon.name}",
+            "If it takes mail from outside, point its filter at the inbound listener. If it is for users "
+            "only, add `-o smtpd_relay_restrictions=permit_sasl_authenticated,reject`",
         )
     if daemon.parameters.get("smtpd_sasl_authenticated_header") != "yes":
         yield warning(
             f"users of Postfix's {daemon.name} can report in each other's name",
             f"Add `-o smtpd_sasl_authenticated_header=yes` to {daemon.name} in master.cf",
-        )
-
-
-def _addresses(settings: Settings, postfix: Postconf) -> list[str]:
-    domains = own_domains(settings) or postfix.domains()
-    return list(
-        dict.fromkeys(
-            x if "@" in x else f"{x}@{domain}" for x in settings.feedback_names for domain in domains[:10]
-        )
-    )
-
-
-def _mailbox_of(address: str, postfix: Postconf) -> str | None:
-    local, _, domain = address.partition("@")
-    tables = [table for name in _MAILBOX_TABLES for table in words(postfix.main.get(name, ""))]
-    is_local = domain in words(postfix.main.get("mydestination", "").lower())
-    local_tables = words(postfix.main.get("local_recipient_maps", "")) if is_local else []
-    return postfix.lookup(address, *tables) or postfix.lookup(local, *local_tables)
-
-
-def _check_mailboxes(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
-    for address in _addresses(settings, postfix):
-        if _mailbox_of(address, postfix):
-            yield warning(
-                f"{address} is a real mailbox or alias, which would no longer get your users' mail",
-                "Remove it from Postfix, or choose other addresses under feedback in the settings",
-            )
-
-
-def _check_feedback_is_accepted(settings: Settings, postfix: Postconf, daemon: Daemon) -> Iterator[Finding]:
-    rules = daemon.words("smtpd_recipient_restrictions")
-    always = daemon.parameters.get("smtpd_reject_unlisted_recipient") == "yes"
-    if daemon.command != "smtpd" or not (always or "reject_unlisted_recipient" in rules):
-        return
-    earlier = [] if always else rules[: rules.index("reject_unlisted_recipient")]
-    tables = [table for rule, table in itertools.pairwise(earlier) if rule == "check_recipient_access"]
-
-    def is_accepted(address: str) -> bool:
-        access = postfix.lookup(address, *tables) or postfix.lookup(address.partition("@")[0] + "@", *tables)
-        return (
-            (access or "").upper() == "OK"
-            or "permit_sasl_authenticated" in earlier
-            or bool(_mailbox_of(address, postfix))
-        )
-
-    if refused := [address for address in _addresses(settings, postfix) if not is_accepted(address)]:
-        yield problem(
-            f"Postfix's {daemon.name} refuses {', '.join(refused[:4])} as unknown",
-            f"Turn smtpd_reject_unlisted_recipient off and list them in check_recipient_access, {_GUIDE}",
         )

@@ -26,7 +26,7 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) ->
         owners = {key: users.split("\n") for key, users in connection.execute(query)}
     others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
     with store.database.erase() as connection:
-        removed = remove(connection, lessons.c.teacher == user)
+        removed = remove(connection, (lessons.c.teacher == user) | (lessons.c.owner == user))
         removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
         for chunk in chunks([key for key, users in others.items() if not users]):
             removed += remove(connection, lessons.c.mail_id.in_(chunk))

@@ -30,6 +30,7 @@ class Lesson:
     copy_key: str  # with `signature`, finds near copies
     signature: bytes
     excerpt: bytes
+    owner: str = ""
     position: int = 0
     replaces: int | None = None
     in_force: bool = True

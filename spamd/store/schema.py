@@ -33,6 +33,7 @@ lessons = sa.Table(
     _column("label", sa.Text),
     _column("source", sa.Text),
     _column("teacher", sa.Text),  # empty for the admin
+    _column("owner", sa.Text),  # whose mailbox the admin took it from, if the message tells
     _column("identity", sa.Text),
     sa.Column("mail_id", sa.Text),
     sa.Column("verdict", sa.Text),

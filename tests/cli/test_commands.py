@@ -88,7 +88,17 @@ def test_rebuild_gives_the_same_scores_and_forget_erases(site):
     before = site.train().json("check", "-", stdin=pitch())
     site.run("rebuild")
     assert site.json("check", "-", stdin=pitch()) == before
-    assert site.json("forget", USER)[0]["lessons"] == 120
+    site.run("learn", "ham", "-", stdin=b"Delivered-To: User@example.com\r\n" + pitch(to="list@example.org"))
+    assert site.json("forget", USER)[0]["lessons"] == 121
+
+
+def test_import_leaves_out_flagged_mail_that_stayed_in_the_inbox(site, tmp_path):
+    inbox = mailbox.Maildir(tmp_path / "Maildir")
+    flagged = [b"X-Spam-Flag: YES\r\n" + letters.spam(number) for number in (1, 2)]
+    for folder, raw in ((inbox, letters.ham(1)), (inbox, flagged[0]), (inbox.add_folder("Junk"), flagged[1])):
+        folder.add(raw)
+    assert site.json("import", tmp_path / "Maildir")[0]["left_out"]["flagged"] == 1
+    assert site.lessons() == {"ham": 1, "spam": 1}
 
 
 def test_a_secret_address_works_on_the_inbound_listener(site):

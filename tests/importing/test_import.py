@@ -60,7 +60,7 @@ def test_the_labels_are_mixed_oldest_first(site, root):
 def test_repeating_learns_nothing_even_if_users_filed_a_message_differently(site, root):
     fill(root / "example.com/support/Maildir", [letters.ham(0), letters.spam(0)])
     (first,), (second,) = site.json("import", root), site.json("import", root)
-    assert first["left_out"] == {"empty": 0, "duplicate": 1, "disputed": 2, "too_old": 0}
+    assert first["left_out"] == {"empty": 0, "flagged": 0, "duplicate": 1, "disputed": 2, "too_old": 0}
     assert (first["learned"], second["learned"], second["known"]) == (11, 0, 11)
     assert site.lessons() == {"ham": 8, "spam": 3}
 

@@ -108,6 +108,16 @@ def test_reports_in_other_forms(site, mode):
     assert code == (550 if mode == BEFORE else 250)
 
 
+def test_mail_to_an_alias_can_be_reported_by_its_reader(site):
+    postfix, daemon = site(AFTER, main="virtual_alias_maps = inline:{info@example.com=user@example.com}")
+    assert postfix.send(pitch(1), to=["info@example.com"])[0] == 250
+    assert postfix.submit(letters.inline(postfix.take("user")))[0] == 250
+    assert learned(postfix, daemon)
+    assert "unmatched" not in daemon.log
+    assert postfix.send(pitch(2), to=["info@example.com"])[0] == 250
+    assert is_tagged(postfix.take("user"))
+
+
 def test_spam_is_refused_before_the_queue_except_for_the_postmaster(site):
     settings = {"inbound": {"before_queue": True}, "policy": {"refuse_above": 5, "block": ["example.net"]}}
     postfix, _ = site(BEFORE, settings=settings)

@@ -23,7 +23,11 @@ alias_maps =
 virtual_mailbox_domains = example.org
 virtual_mailbox_maps = inline:{ user@example.org=user/ }
 """
-LINES = postfix_lines(before_queue=False)
+LINES = postfix_lines(Settings())
+BEFORE_QUEUE = msgspec.convert({"inbound": {"before_queue": True}}, Settings)
+LOGINS_ONLY = """submissions inet n - n - - smtpd
+  -o smtpd_sasl_auth_enable=yes -o smtpd_relay_restrictions=permit_sasl_authenticated,reject
+"""
 
 
 @pytest.fixture
@@ -85,6 +89,14 @@ def test_init_overwrites_nothing(tmp_path):
         (LINES.replace("unlisted_recipient=no", "unlisted_recipient=yes"), MAIN, "refuses spam@example.org"),
         (LINES, MAIN.replace("user@", "ham@"), "ham@example.org is a real mailbox"),
         (LINES, MAIN + "alias_maps = inline:{spam=root}", "spam@example.com is a real mailbox"),
+        (LINES.replace("spamd      unix", "other unix"), MAIN, "no transport spamd"),
+        (LINES + LOGINS_ONLY, MAIN, "Postfix's submissions never reach spamd"),
+        (LINES, MAIN + "message_size_limit = 0", "takes larger mail"),
+        (
+            postfix_lines(BEFORE_QUEUE),
+            MAIN + "virtual_alias_maps = inline:{info@example.org=user}",
+            "before virtual aliases",
+        ),
         ("smtp inet n - n - - smtpd\n", MAIN, "sends no mail to inbound"),
     ],
     ids=lambda value: value if len(value) < 40 else "",
@@ -95,6 +107,19 @@ def test_a_mistake_in_postfix_is_found(postfix, master, main, trouble):
 
 def test_a_new_label_needs_its_address_in_postfix(postfix):
     assert "refuses newsletter@example.org" in examine(postfix(), labels={"newsletter": {}})
+
+
+def test_the_printed_lines_follow_the_settings(postfix):
+    inbound = {"listen": "127.0.0.2:2525", "relay": "smtp://127.0.0.2:2526"}
+    settings = {"inbound": inbound, "labels": {"newsletter": {}}}
+    lines = postfix_lines(msgspec.convert(settings, Settings))
+    assert (examine(postfix(lines), **settings), "10026" in lines) == ("", False)
+
+
+def test_missing_domains_and_secret_addresses_are_found(postfix):
+    found = examine(postfix(), domains=["example.com"], feedback={"secret_addresses": True})
+    assert "example.org have no spam@" in found
+    assert "does not know the secret addresses" in found
 
 
 def test_refusing_after_the_queue_is_found(postfix):

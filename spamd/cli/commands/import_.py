@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _LEFT_OUT = {
     "empty": "empty",
+    "flagged": "flagged as spam by a filter, but not in Junk",
     "duplicate": "a further copy of one that is taken",
     "disputed": "filed both as ham and as spam",
     "too_old": "older than the newest {limit:,}, which is all that retention.lessons keeps",

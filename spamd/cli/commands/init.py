@@ -22,7 +22,8 @@ def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path |
     if path.exists():
         if names:
             raise BadSettings(f'{path} exists already. Edit "domains" there, or remove it')
-        before_queue = before_queue or site.settings().inbound.before_queue
+        if before_queue and not site.settings().inbound.before_queue:
+            raise BadSettings(f'{path} exists already. Set "before_queue: true" under "inbound" there')
         click.echo(f"Kept {path}.", err=True)
     else:
         names = names or (postconf.Postconf(postfix_folder).domains() if postconf.is_installed() else [])
@@ -31,5 +32,7 @@ def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path |
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(settings_text(names, before_queue))
         click.echo(f"Wrote {path} for {', '.join(names)}. Add any domain that is missing there.", err=True)
-    click.echo("Put these lines in Postfix's master.cf, reload Postfix, and run `spamd doctor`:\n", err=True)
-    click.echo(postfix_lines(before_queue), nl=False)
+    click.echo(
+        "Edit Postfix's master.cf as these lines say, reload Postfix, and run `spamd doctor`:\n", err=True
+    )
+    click.echo(postfix_lines(site.settings()), nl=False)

@@ -19,7 +19,8 @@ def command(limit: int, as_json: bool, **conditions: Any) -> None:
 
     settings = site.settings()
     store, rows = site.store(settings), []
-    for lesson in reversed(store.lessons.newest(select_lessons(settings, store, **conditions), limit)):
+    selection = select_lessons(settings, store, **conditions)
+    for lesson in reversed(store.lessons.newest(selection, limit)):
         excerpt = Excerpt.decode(lesson.excerpt)
         if as_json:
             facts = {
@@ -45,3 +46,5 @@ def command(limit: int, as_json: bool, **conditions: Any) -> None:
             )
     if not as_json:
         print_table(("NUMBER", "TIME", "LABEL", "SOURCE", "REPORTER", "FROM", "SUBJECT"), rows)
+    if (total := store.lessons.count(selection)) > limit:
+        click.echo(f"spamd: these are the newest {limit:,} of {total:,}; --limit shows more", err=True)
