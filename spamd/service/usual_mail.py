@@ -1,6 +1,5 @@
 """Which of a user's mail came in its usual amounts, so that a flood from a stranger teaches nothing."""
 
-import statistics
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -21,15 +20,15 @@ class Usual(NamedTuple):
 
 
 class _Days:
-    """Counts things by day, and knows each one's median over the other days."""
+    """Counts things by day, and knows each one's usual number on the other days."""
 
     def __init__(self, days: list[int]) -> None:
         self._span = range(min(days), max(days) + 1)
         self.counts: dict[int, Counter[int]] = defaultdict(Counter)
 
-    def usual(self, thing: int, day: int) -> float:
-        others = [self.counts[thing][x] for x in self._span if x != day]
-        return statistics.median(others) if others else 0
+    def usual(self, thing: int, day: int, quantile: float = 0.5) -> int:
+        others = sorted(self.counts[thing][x] for x in self._span if x != day)
+        return others[int(quantile * len(others))] if others else 0
 
     def within(self, things: list[int], days: list[int], allowance: int) -> list[bool]:
         """Whether each is among the day's first `allowance` of its kind, or more if more are usual."""
@@ -58,15 +57,15 @@ def usual_mail(index: NDArray[np.void], per_sender: int) -> list[Usual]:
         strict=True,
     )
     kept = [(n, by_sender.counts[senders[n]].keys()) for n, within in enumerate(caps) if all(within)]
-    floods = _floods([days[n] for n, _ in kept], days)
-    floods |= _floods([days[n] for n, wrote in kept if len(wrote) == 1], days)
+    floods = _floods([days[n] for n, _ in kept], days, 0.5)
+    # New senders are compared with a quiet day, so that a long flood is slow to become the usual.
+    floods |= _floods([days[n] for n, wrote in kept if len(wrote) == 1], days, 0.2)
     # On such a day, only senders who also write on ordinary days count.
     return [Usual(ids[n], len(wrote) > 1) for n, wrote in kept if wrote - floods]
 
 
-def _floods(arrivals: list[int], days: list[int]) -> set[int]:
+def _floods(arrivals: list[int], days: list[int], quantile: float) -> set[int]:
     volume = _Days(days)
     volume.counts[0].update(arrivals)
-    return {
-        day for day in set(arrivals) if volume.counts[0][day] > GROWTH * volume.usual(0, day) + FLOOD_SLACK
-    }
+    limits = {day: GROWTH * volume.usual(0, day, quantile) + FLOOD_SLACK for day in set(arrivals)}
+    return {day for day, limit in limits.items() if volume.counts[0][day] > limit}
