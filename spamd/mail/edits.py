@@ -15,13 +15,15 @@ MAX_LINE = 998  # RFC 5322 2.1.1
 _OURS = rb"x-spam-(?:status|flag|level|id|prev-subject|label)"
 _REST = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+"  # RFC 5322 4.5 allows blanks before the colon
 _OUR_FIELD = lazy(rb"\n(?i:(%b))%b" % (_OURS, _REST))
-_SUBJECT = lazy(rb"\n(?i:(subject))%b" % _REST)
+_SUBJECT = lazy(rb"\n(?i:subject)[ \t]*+:")
+_NEXT_FIELD = lazy(rb"\n(?![ \t])")
 _BLANK_LINE = lazy(rb"\n\r?\n")
 _LINE_END = lazy(r"[\r\n\0]+[ \t]*")
-_STRAY_CONTINUATION = lazy(rb"(?:[ \t][^\n]*+\n)*+")
 _ID = lazy(rb"([0-9a-f]{32})\b")
 _TRIAL_ID = lazy(rb"\bid=" + _ID.pattern)
 _MAX_TAGGED_SUBJECTS = 100
+# A search keeps every other thread waiting, so a huge header block is gone through in steps.
+_STEP = 1 << 17
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,37 +50,35 @@ def splice(raw: bytes, edits: Edits) -> list[bytes | memoryview]:
     start, end = _header_span(raw)
     first_end = raw.find(b"\n", start)
     newline = b"\n" if first_end >= 0 and not raw.endswith(b"\r", 0, first_end) else b"\r\n"
-    block = b"\n" + raw[start:end]
+    block = b"".join((b"\n", memoryview(raw)[start:end]))
     if edits.strip:
-        block = _OUR_FIELD.sub(b"", block)
+        block = _without_our_fields(block)
         if block.endswith(b"\r") and not raw.endswith(b"\r"):
             block += b"\n"  # the removed field was the last, and had no line end to leave behind
-    added = _added_fields(block, edits, newline)
-    if edits.tag:
-        block = _SUBJECT.sub(
-            lambda field: _tagged_field(field[0], edits, newline), block, _MAX_TAGGED_SUBJECTS
-        )
+    subjects = list(_subjects(block)) if edits.tag else []
+    added = _added_fields(block[slice(*subjects[0])] if subjects else b"", edits, newline)
+    pieces: list[bytes] = []
+    done = 1
+    for at, after in subjects:
+        pieces += block[done : at + 1], _tagged_field(block[at:after], edits, newline)[1:]
+        done = after
+    block = b"".join([*pieces, block[done:]])
     top = b"".join(b"%b: %b%b" % (name.encode(), value, newline) for name, value in added)
-    return [piece for piece in (raw[:start], top, block[1:], memoryview(raw)[end:]) if piece]
+    return [piece for piece in (raw[:start], top, block, memoryview(raw)[end:]) if piece]
 
 
 def header_changes(raw_headers: bytes, edits: Edits) -> list[Change]:
     """In an order in which no change moves the field that a later one means."""
     start, end = _header_span(raw_headers)
     block = b"\n" + raw_headers[start:end].replace(b"\r\n", b"\n")
-    changes = []
+    changes: list[Change] = []
     if edits.strip:
-        changes += [Change(field[1].decode(), index, None) for index, field in _numbered(_OUR_FIELD, block)][
-            ::-1
-        ]
-    if edits.tag:
-        for index, field in _numbered(_SUBJECT, block):
-            if (
-                index <= _MAX_TAGGED_SUBJECTS
-                and (tagged := _tagged_field(field[0], edits, b"\n")) != field[0]
-            ):
-                changes.append(Change(field[1].decode(), index, _as_text(_value(tagged))))
-    added = _added_fields(block, edits, b"\n")
+        changes += reversed(list(_deletions(block)))
+    subjects = [block[at:after] for at, after in _subjects(block)] if edits.tag else []
+    for index, field in enumerate(subjects, 1):
+        if (tagged := _tagged_field(field, edits, b"\n")) != field:
+            changes.append(Change(field[1:8].decode(), index, _as_text(_value(tagged))))
+    added = _added_fields(b"".join(subjects[:1]), edits, b"\n")
     return changes + [Change(name, 0, _as_text(value)) for name, value in reversed(added)]
 
 
@@ -93,34 +93,69 @@ def _header_span(raw: bytes) -> tuple[int, int]:
     """The whole header block, however long, with its last line end."""
     start = message_start(raw)
     # A first line that begins with a blank would continue a field put above it.
-    if raw.startswith((b" ", b"\t"), start) and (stray := _STRAY_CONTINUATION.match(raw, start)):
-        start = stray.end()
+    if raw.startswith((b" ", b"\t"), start):
+        start = max(start, raw.rfind(b"\n", start, _search(_NEXT_FIELD, raw, start) + 1) + 1)
     if raw.startswith((b"\n", b"\r\n"), start):
         return start, start
-    blank = _BLANK_LINE.search(raw, start)
-    return start, blank.start() + 1 if blank else len(raw)
+    return start, min(_search(_BLANK_LINE, raw, start) + 1, len(raw))
 
 
-def _numbered(pattern: re.Pattern[bytes], block: bytes) -> Iterator[tuple[int, re.Match[bytes]]]:
+def _step_end(data: bytes, start: int) -> int:
+    end = data.find(b"\n", start + _STEP)
+    return len(data) if end < 0 else end
+
+
+def _search(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
+    """Where a pattern that begins with LF is first found; the length of the data if nowhere."""
+    while start < len(data):
+        end = _step_end(data, start)
+        if found := pattern.search(data, start, end + 2):
+            return found.start()
+        start = end
+    return len(data)
+
+
+def _without_our_fields(block: bytes) -> bytes:
+    kept, start = [], 0
+    while start < len(block):
+        end = _step_end(block, start)
+        between = _OUR_FIELD.split(block[start:end])[::2]
+        kept.append(b"".join(between))
+        start = end if between[-1] else _search(_NEXT_FIELD, block, end)  # the last may have more lines
+    return b"".join(kept)
+
+
+def _subjects(block: bytes) -> Iterator[tuple[int, int]]:
+    """Each runs from the LF before it up to the LF after it."""
+    end = 0
+    for _ in range(_MAX_TAGGED_SUBJECTS):
+        if (start := _search(_SUBJECT, block, end)) == len(block):
+            return
+        end = _search(_NEXT_FIELD, block, start + 1)
+        yield start, end
+
+
+def _deletions(block: bytes) -> Iterator[Change]:
     seen: Counter[bytes] = Counter()
-    for field in pattern.finditer(block):
+    for field in _OUR_FIELD.finditer(block):
         seen[field[1].lower()] += 1
-        yield seen[field[1].lower()], field
+        yield Change(field[1].decode(), seen[field[1].lower()], None)
 
 
-def _added_fields(block: bytes, edits: Edits, newline: bytes) -> list[tuple[str, bytes]]:
-    added = [
-        (name, _fit(_LINE_END.sub(" ", value).encode(), len(name), newline)) for name, value in edits.add
-    ]
+def _added_fields(subject: bytes, edits: Edits, newline: bytes) -> list[tuple[str, bytes]]:
+    added = [(name, _fit(_one_line(value).encode(), len(name), newline)) for name, value in edits.add]
     if edits.tag:
-        subject = _SUBJECT.search(block)
-        if subject is None:
+        if not subject:
             added.append(("Subject", _encoded_tag(edits.tag, b"", newline).rstrip()))
-        elif not _is_tagged(value := _value(subject[0]), edits):
+        elif not _is_tagged(value := _value(subject), edits):
             name = "X-Spam-Prev-Subject"
             lines = value[: 4 * MAX_LINE].replace(b"\r", b"").replace(b"\0", b"").rstrip().split(b"\n")
             added.append((name, newline.join(_fit(line, len(name), newline) for line in lines)))
     return added
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else _LINE_END.sub(" ", text)
 
 
 def _value(field: bytes) -> bytes:
@@ -153,7 +188,7 @@ def _tagged_field(field: bytes, edits: Edits, newline: bytes) -> bytes:
 
 def _encoded_tag(tag: str, value: bytes, newline: bytes) -> bytes:
     """RFC 2047 5 and 6.2: blanks set an encoded word apart, and those between two are not shown."""
-    tag = _LINE_END.sub(" ", tag).lstrip()
+    tag = _one_line(tag).lstrip()
     before_word = value.startswith(b"=?")
     if tag.isascii():
         return (tag.rstrip() + " " if before_word else tag).encode()
@@ -165,6 +200,8 @@ def _encoded_tag(tag: str, value: bytes, newline: bytes) -> bytes:
 def _fit(line: bytes, name_length: int, newline: bytes) -> bytes:
     """Folds a line that is over the limit: at a blank if there is one, else between two characters."""
     room = MAX_LINE - name_length - 3
+    if len(line) <= room:
+        return line
     pieces, start = [], 0
     while len(line) - start > room:
         cut = line.rfind(b" ", start + room // 2, start + room)

@@ -102,3 +102,8 @@ def test_a_milter_gets_the_same_edits_as_a_list():
 def test_our_id_is_read_back(field):
     assert spam_id_of(f"{field.format('a1' * 16)}\n\n".encode()) == "a1" * 16
     assert spam_id_of(f"{field.format('other')}\n\n".encode()) is None
+
+
+def test_a_field_of_ours_is_removed_with_megabytes_of_its_own_lines():
+    raw = b"A: 1\nX-Spam-Flag: NO" + b"\n more" * 300_000 + b"\nB: 2\n\nbody"
+    assert edit(raw, Edits(strip=True)) == b"A: 1\nB: 2\n\nbody"
