@@ -18,6 +18,7 @@ _WRITTEN_HOST = lazy(r"(?:\w*+:?//)?([^/?#&]*+)")
 _MINUTE = lazy(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
 _MAX_SQUEEZED_BYTES = 24_000
 _OPENING_PIECES = 20
+_MAX_COMMENT_BYTES = 150
 
 
 def pieces_of(text: bytes) -> list[bytes]:
@@ -124,8 +125,13 @@ class Evidence:
             return share > 0.6 and sum(clues) >= 2
         if sum(clues) >= 2:
             return share >= (0.6 if by_id or known.markup else 0.8) or (
-                opening >= 0.8 and self._is_cut_from(known)
+                opening >= 0.8 and self._is_quoted_from(known, 200)
             )
+        # Under another Subject it is another message, perhaps with the same signature or template.
+        # Only an ASCII Subject tells, because clients garble the others.
+        can_tell = self._quote is not None and self._quote.subject and known.subject.isascii()
+        if can_tell and not (by_id or by_subject or self._is_quoted_from(known, ENOUGH_TEXT)):
+            return False
         if by_id or by_sender:
             return share >= 0.8 and opening >= 0.6
         # The same text from another sender is a clone, and a colleague's mail shares the disclaimer.
@@ -137,10 +143,10 @@ class Evidence:
             else share >= 0.95 and size >= 100 and address_domain(known.sender) != site
         )
 
-    def _is_cut_from(self, known: Excerpt) -> bool:
-        """Whether the reporter has left out the end of this message."""
+    def _is_quoted_from(self, known: Excerpt, least: int) -> bool:
+        """Whether the quotation has next to nothing but this message. It may leave out the end."""
         quoted = squeeze(self._quote.text[:3000]) if self._quote else b""
-        return len(quoted) > 200 and Windows(squeeze(known.text)).share_of(quoted) >= 0.9
+        return len(quoted) > least and Windows(squeeze(known.text)).share_of(quoted) >= 0.9
 
     def _is_outermost(self, known: Excerpt, quote: Quote, site: str) -> bool:
         """False if what is forwarded merely quotes this message, as a reply or a spam may."""
@@ -153,7 +159,10 @@ class Evidence:
         if address_domain(quoted) == site:
             return True  # a colleague passed it on
         inner = find_quote(quote.text, self._forward.subject, ("", ""))
-        return inner is not None and inner.sender == known.sender and bool(inner.subject)
+        if inner is None or inner.sender != known.sender or not inner.subject:
+            return False
+        # With more than a comment above it, what a stranger quotes is not the message itself.
+        return len(squeeze(quote.text.partition(inner.heading)[0])) <= _MAX_COMMENT_BYTES
 
     def _sender_points(self, known: Excerpt) -> float:
         """Most for the sender of the outermost quoted message."""

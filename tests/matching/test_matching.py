@@ -277,3 +277,14 @@ def test_a_redirect_is_the_original_itself():
 def test_a_report_with_nothing_usable_gives_nothing(report):
     colleague = message(forwarding.DISCLAIMER * 2, "Sales <sales@example.com>", "Lunch").as_bytes()
     assert found(report, MemoryMailbox(SPAM, colleague)) == []
+
+
+def test_another_message_with_the_same_opening_and_footer_is_not_taken_for_an_expired_one():
+    expired = message(OFFER + STATEMENT, subject="A second letter").as_bytes()
+    assert ids(inline(expired), MemoryMailbox(SPAM)) == [None]
+
+
+def test_an_expired_reply_is_not_taken_for_the_message_below_its_quoted_fields():
+    fields = "From: bank@example.org\nSent: 2026-03-02 09:31\nTo: user@example.com\nSubject: Your statement"
+    reply = message(f"{OFFER}\n{fields}\n\n{STATEMENT}", subject="Re: Your statement")
+    assert ids(inline(reply.as_bytes()), MemoryMailbox(GENUINE)) == [None]
