@@ -69,7 +69,7 @@ def _is_mostly_utf8(data: bytes, valid: bytes, text: str) -> bool:
 
 def _likely_codec(data: bytes, labelled: str) -> str:
     """Chinese mail is often labelled as Latin, as the other Chinese charset, or not at all."""
-    first = len(data) - len(data.lstrip(ASCII))
+    first = data.find(data.translate(None, ASCII)[:1])
     sample = data[first : first + 600]
     high = len(sample.translate(None, ASCII))
     is_chinese = labelled in ("gb18030", "cp950")

@@ -17,10 +17,11 @@ _UNSEEN = lazy(
     f"[{_INVISIBLE}{_JOINERS}]*+"
 )
 _UNSEEN_IN_WORD = lazy(f"[{_INVISIBLE}{_JOINERS}](?<=[A-Za-z][^\u00ad])[{_INVISIBLE}{_JOINERS}]*+[A-Za-z]")
-_BLANK = lazy("[\u0080-\u00a0\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000]+")
-_STYLED = lazy(
-    "[\u24b6-\u24e9\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff\U0001f130-\U0001f149]+"
-)
+_BLANKS = "\u0080-\u00a0\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000"
+# A pattern that begins with a single set is searched for several times faster than one that begins "[...]+".
+_BLANK = lazy(f"[{_BLANKS}][{_BLANKS}]*+")
+_STYLES = "\u24b6-\u24e9\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff\U0001f130-\U0001f149"
+_STYLED = lazy(f"[{_STYLES}][{_STYLES}]*+")
 
 _CYRILLIC = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХУІЈЅ", "aeopcyxijsdhqwlABEKMHOPCTXYIJS"
 _GREEK = "οανικρτυχεϲΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡ", "oavikptuxecABEZHIKMNOPTYXag"
@@ -32,7 +33,7 @@ _MIXED = lazy(f"[{_FOREIGN}](?:[A-Za-z]|(?<=[A-Za-z].))")
 _FOREIGN_WORD = lazy(f"(?<![A-Za-z])[A-Za-z]*+[{_FOREIGN}][A-Za-z{_FOREIGN}]*+")
 _LATIN = lazy("[A-Za-z]")
 _SUSPECT = lazy(
-    f"[{_INVISIBLE}{_JOINERS}{_FOREIGN}{_BLANK.pattern[1:-2]}{_STYLED.pattern[1:-2]}]",
+    f"[{_INVISIBLE}{_JOINERS}{_FOREIGN}{_BLANKS}{_STYLES}]",
 )
 
 

@@ -26,7 +26,7 @@ _TELLING_NAME = lazy(
     rb"|content-(?:type|transfer-encoding|disposition)|list-(?:id|unsubscribe)|x-mailer|user-agent|x-priority)$"
 )
 _FIELD_NAME = lazy(rb"[!-9;-~]{1,80}$")
-_SIGNING_DOMAIN = lazy(rb"[:; ]d=[^;]{0,100}")
+_SIGNING_DOMAIN = lazy(rb"d=(?<=[:; ]d=)[^;]{0,100}")
 # A hop inside the site: it names no client, hands over by LMTP, or comes from a private address.
 # The address must stand in the comment, because the client chooses the name in front of it.
 _INSIDE_HOP = lazy(
@@ -97,7 +97,8 @@ class Headers:
             elif kind == _DROPPED:
                 continue
             elif kind == _SIGNATURE:
-                line = spelling + b": " + b"".join(_SIGNING_DOMAIN.findall(line, 0, 2000)[:1])[1:]
+                signer = _SIGNING_DOMAIN.search(line, 0, 2000)
+                line = spelling + b": " + (signer[0] if signer else b"")
             elif kind == _OPAQUE:
                 if name in first:
                     continue

@@ -29,6 +29,10 @@ _OPEN_QUOTE = lazy(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
 _TARGET = lazy(
     rb"=(?i:(?<=href=)|(?<=src=)|(?<=action=))\s*+[\"']?\s*+((?i:https?:|//|www\.|ftp:)[^\"]{1,300}+)"
 )
+_FILLER = lazy(
+    rb"(?:(?:&(?:zwj|shy|#(?:160|173|847|8199|820[2-5]|65279|x(?i:a0|ad|0?34f|200[7a-d]|feff)));"
+    rb"|\xcd\x8f|\xc2[\xa0\xad]|\xe2\x80[\x80-\x8f]|\xef\xbb\xbf)\s*+)++"
+)
 _ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")
 _LINKING = frozenset((b"a", b"img", b"area", b"form", b"iframe", b"base"))
 _BLOCKS = b"p div br tr li ul ol dl dt dd table h1 h2 h3 h4 h5 h6 hr blockquote pre center form section body"
@@ -83,7 +87,8 @@ def _read(source: bytes, sheet: bytes, limit: int, signs: set[str], share: int) 
         markup = _distinct(pieces[1::3])
     texts, tags, names = pieces[::3], pieces[1::3], b" ".join(pieces[2::3]).lower().split()
 
-    _note_hidden(blank_hidden(names, tags, texts, markup, sheet, share), texts, signs)
+    if hidden := blank_hidden(names, tags, texts, markup, sheet, share):
+        _note_hidden(hidden, texts, signs)
     links = _links(names, tags, texts, signs)
     pieces = [b""] * (2 * len(texts) - 1)
     pieces[::2], pieces[1::2] = texts, map(_SEPARATORS.get, names, repeat(b""))
@@ -109,14 +114,18 @@ def _distinct(tags: list[bytes]) -> bytes:
 
 
 def _has_open_quote(markup: bytes) -> bool:
-    quotes = markup.translate(None, _ALL_BUT_QUOTES).replace(b'""', b"").replace(b"''", b"")
+    quotes = markup.translate(None, _ALL_BUT_QUOTES)
+    for closed in (b"''", b'""', b'"\'"'):
+        quotes = quotes.replace(closed, b"")
     return bool(quotes.strip(b"\0")) and _OPEN_QUOTE.search(markup) is not None
 
 
-def _note_hidden(removed: int, texts: list[bytes], signs: set[str]) -> None:
-    if removed > 3:
+def _note_hidden(hidden: list[bytes], texts: list[bytes], signs: set[str]) -> None:
+    text = b"".join([each.replace(b"&nbsp;", b"").replace(b"&zwnj;", b"").strip() for each in hidden])
+    if len(text) > 3:
         signs.add("hidden-text")
-    # Newsletters hide a line or two as their preview.
+    # Newsletters hide a line or two as their preview, and fill it up with letters of no width.
+    removed = len(_FILLER.sub(b"", text)) if len(text) > 400 else 0
     if removed > 400 and removed * 2 > len(b"".join(texts).translate(None, b" \n\t")):
         signs.add("much-hidden-text")
 

@@ -15,10 +15,8 @@ _NAMED_HOST = lazy(r"(?<![\w.-])(?:[a-z0-9-]{2,}+\.)++([a-z]{2,20}+)(?![\w@-]|\.
 
 
 def links_in(text: bytes) -> list[bytes]:
-    links = [b"%b%b%b://%b" % pieces for pieces in _AFTER_SCHEME.findall(text)] + _WITHOUT_SCHEME.findall(
-        text
-    )
-    return [link.rstrip(b".,;:!?)]'") for link in links]
+    links = [b"%b%b%b://%b" % pieces for pieces in _AFTER_SCHEME.findall(text)]
+    return [link.rstrip(b".,;:!?)]'") for link in links + _WITHOUT_SCHEME.findall(text)]
 
 
 def kept_links(links: list[bytes]) -> tuple[str, ...]:

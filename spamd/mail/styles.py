@@ -1,6 +1,7 @@
 """Whether an HTML element hides its text, as far as its attributes and simple style rules tell."""
 
 import functools
+from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class Look(NamedTuple):
 
 
 PLAIN = Look()
+TINY = Look(tiny=True)
 SHOWN = Look(False, False, False, UNKNOWN, UNKNOWN)
 
 
@@ -75,10 +77,20 @@ def blends_in(colour: Colour, background: Colour) -> bool:
     return colour == _CLEAR or (distance < 40 and colour != UNKNOWN)
 
 
+def blending(colours: list[bytes], backgrounds: list[bytes]) -> list[bytes]:
+    """Those of the colours that are like one of the backgrounds. Each is a whole declaration or attribute."""
+    behind = frozenset(map(_declared, backgrounds))
+    return [colour for colour in colours if _blends_with_any(colour, behind)]
+
+
 @functools.lru_cache(1024)
-def may_blend_in(value: bytes, backgrounds: tuple[bytes, ...]) -> bool:
-    colour = _colour(value) or UNKNOWN
-    return any(blends_in(colour, _colour(background) or UNKNOWN) for background in backgrounds)
+def _blends_with_any(declaration: bytes, backgrounds: frozenset[Colour]) -> bool:
+    return any(map(blends_in, repeat(_declared(declaration)), backgrounds))
+
+
+@functools.lru_cache(1024)
+def _declared(declaration: bytes) -> Colour:
+    return _colour(declaration.replace(b"=", b":").rpartition(b":")[2].lstrip().lstrip(b"\"'")) or UNKNOWN
 
 
 def unconditional_rules(sheet: bytes, limit: int) -> bytes:
@@ -99,12 +111,16 @@ def read_rules(sheet: bytes) -> dict[bytes, bytes]:
     return rules
 
 
-def look_of(name: bytes, tag: bytes, rules: dict[bytes, bytes]) -> Look:
-    """For an opening tag."""
+def shortened(tag: bytes) -> bytes:
+    """Without its target, a link is like many others, in this message and in later ones."""
     before, _, after = both_ends(tag, MAX_TAG_BYTES).partition(b' href="')
-    # Without its target, a link is like many others, in this message and in later ones.
-    selectors, old_style, inline = _read_tag(name, before + after.partition(b'"')[2])
-    from_rules = [rules[selector] for selector in selectors if selector in rules]
+    return before + after.partition(b'"')[2]
+
+
+def look_of(name: bytes, tag: bytes, rules: dict[bytes, bytes]) -> Look:
+    """For an opening tag, `shortened`."""
+    selectors, old_style, inline = _read_tag(name, tag)
+    from_rules = filter(None, map(rules.get, selectors)) if rules else ()
     return _look(b";".join((old_style, *from_rules, inline))[-MAX_TAG_BYTES:])
 
 

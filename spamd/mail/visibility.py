@@ -6,96 +6,92 @@ pick the tags that could hide something, and only what lies inside those is look
 
 import re
 from collections import Counter
-from itertools import compress, count
+from collections.abc import Iterator
+from itertools import chain, compress, count
 
 from spamd.mail import styles
+from spamd.mail.bounds import first_and_last
 from spamd.mail.patterns import lazy
 from spamd.mail.styles import Colour, Look
+
+Needle = bytes | re.Pattern[bytes]  # what a suspect tag contains
 
 # Each pattern starts with a fixed word, which makes it several times faster than one for them all.
 _SUSPECT = [
     lazy(rb"display\s*+:\s*+none"),
-    lazy(rb"hidden"),
+    lazy(rb"hidden(?<!aria-hidden)"),
     lazy(rb"opacity\s*+:\s*+0?(?:\.0|(?<=0)(?!\.))"),
     lazy(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)"),
     lazy(rb":\s?-\d{3}"),
 ]
-# Its second group is empty for the colour of a background.
-_COLOUR = lazy(rb"(colo(?:r(?<=[-g]color)|(r))\s*+[:=]\s*+[\"']?(rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+))")
-_BACKGROUND = lazy(rb"background\s*+:\s*+(#?\w{1,12}+)")
+_VALUE = rb"\s*+[:=]\s*+[\"']?(?:rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+)"
+_COLOUR = lazy(rb"color(?<![-g]color)" + _VALUE)
+_BACKGROUND = lazy(rb"b(?:ackground(?:-color)?+|gcolor)" + _VALUE)
+_LEGIBLE = lazy(rb"font-size: ?[1-9]\dpx")
 _EMPTY = frozenset(b"br img hr meta link input area base col wbr embed source ! ? /".split())
 _CLOSED_BY_NEXT = frozenset(b"p li td th tr option dt dd a".split())
 _PAINTED = frozenset(b"body table tr td th div center section span a p h1 h2 h3".split())
-_PAINTED_ENDS = frozenset(b"/" + name for name in _PAINTED)
+_PAINTED_ENDS = {b"/" + name: name for name in _PAINTED}
 _BOXES = frozenset(b"td th tr table div li p".split())
 _SLASH = ord("/")
 _MAX_NEEDLES = 16
 _MAX_STYLED_BYTES = 100_000
 _TAG_COST = 60
+_MAX_DEPTH = 20
 
 
 def blank_hidden(
     names: list[bytes], tags: list[bytes], texts: list[bytes], markup: bytes, sheet: bytes, share: int
-) -> int:
-    """Empties the hidden texts, and returns how many bytes they had.
+) -> list[bytes]:
+    """Empties the hidden texts, and returns what they were.
 
     texts[n + 1] follows tags[n]. `markup` is the distinct tags, each followed by a NUL.
     """
     sheet = styles.unconditional_rules(sheet, 16_000 // share) if sheet else b""
     lowered = markup.lower()
-    needles = _needles(lowered + sheet)
-    if not needles:
-        return 0
+    needles: list[Needle] = [*_SUSPECT, *_faint_colours(lowered + sheet)]
+    in_sheet = [needle for needle in needles if _find(needle, sheet, 0) >= 0] if sheet else []
+    suspects = _tags_with(needles, lowered, markup)
+    if not suspects and not in_sheet:
+        return []
     rules = styles.read_rules(sheet) if sheet else {}
-    needles += _selectors(rules, needles, sheet)
-    suspects = {tag for needle in needles for tag in _tags_with(needle, lowered, markup)}
-    page = _Page(names, tags, texts, rules, share)
-    end = 0
-    for start in compress(count(), map(suspects.__contains__, tags)):
-        if start >= end and names[start] not in _EMPTY and names[start][0] != _SLASH:
-            end = page.blank_inside(start)
-    return page.removed
+    suspects |= _tags_with(_selectors(rules, in_sheet), lowered, markup)
+    return _Page(names, tags, texts, rules, share).blank(suspects)
 
 
-def _needles(source: bytes) -> list[bytes | re.Pattern[bytes]]:
-    """What a suspect tag contains: a way of hiding, or a colour like that of some background."""
-    needles: list[bytes | re.Pattern[bytes]] = [pattern for pattern in _SUSPECT if pattern.search(source)]
-    if b"color" not in source:
-        return needles
-    found = dict.fromkeys(_COLOUR.findall(source, 0, _MAX_STYLED_BYTES))
-    backgrounds = {*_BACKGROUND.findall(source)[:8], *(colour for _, kind, colour in found if not kind)}
-    colours = {spelling: colour for spelling, kind, colour in found if kind}
-    behind = (b"white", *sorted(backgrounds)[:8])
-    faint = [
-        spelling for spelling, colour in list(colours.items())[:50] if styles.may_blend_in(colour, behind)
-    ]
-    return needles + faint[:_MAX_NEEDLES]
+def _faint_colours(source: bytes) -> list[bytes]:
+    """Those like the colour of some background, as they are spelt."""
+    colours = list(dict.fromkeys(_COLOUR.findall(source, 0, _MAX_STYLED_BYTES)))[:50]
+    if not colours:
+        return []
+    backgrounds = list(dict.fromkeys(_BACKGROUND.findall(source, 0, _MAX_STYLED_BYTES)))
+    return styles.blending(colours, [b"white", *first_and_last(backgrounds, 8)])[:_MAX_NEEDLES]
 
 
-def _selectors(
-    rules: dict[bytes, bytes], needles: list[bytes | re.Pattern[bytes]], sheet: bytes
-) -> list[bytes]:
+def _selectors(rules: dict[bytes, bytes], needles: list[Needle]) -> list[Needle]:
     """The classes, ids and element names of the suspect rules, as they would stand in a tag."""
-    found: list[bytes] = []
-    for needle in needles:
-        if _find(needle, sheet, 0) >= 0:
-            found += [selector for selector, body in rules.items() if _find(needle, body, 0) >= 0]
+    found = [
+        selector for needle in needles for selector, body in rules.items() if _find(needle, body, 0) >= 0
+    ]
     return [selector[1:] if selector[0] in b".#" else b"<" + selector for selector in found[:_MAX_NEEDLES]]
 
 
-def _find(needle: bytes | re.Pattern[bytes], source: bytes, start: int) -> int:
+def _find(needle: Needle, source: bytes, start: int) -> int:
     if isinstance(needle, bytes):
         return source.find(needle, start)
     found = needle.search(source, start)
     return found.start() if found else -1
 
 
-def _tags_with(needle: bytes | re.Pattern[bytes], lowered: bytes, markup: bytes) -> list[bytes]:
-    tags: list[bytes] = []
-    end = 0
-    while len(tags) < 500 and (at := _find(needle, lowered, end)) >= 0:
-        end = markup.index(b"\0", at)
-        tags.append(markup[markup.rfind(b"\0", 0, at) + 1 : end])
+def _tags_with(needles: list[Needle], lowered: bytes, markup: bytes) -> set[bytes]:
+    tags = set()
+    for needle in needles:
+        end = 0
+        for _ in range(500):
+            if (at := _find(needle, lowered, end)) < 0:
+                break
+            end = markup.index(b"\0", at)
+            tags.add(markup[markup.rfind(b"\0", 0, at) + 1 : end])
     return tags
 
 
@@ -113,14 +109,23 @@ class _Page:
         self, names: list[bytes], tags: list[bytes], texts: list[bytes], rules: dict[bytes, bytes], share: int
     ) -> None:
         self.names, self.tags, self.texts, self.rules = names, tags, texts, rules
-        self.removed = 0
+        self._hidden: list[bytes] = []
+        self._suspects: set[bytes] = set()
         self._looks: dict[bytes, Look] = {}
         self._bytes_left = _MAX_STYLED_BYTES // share
         self._around: tuple[list[bytes], list[int]] = [], []
         self._counts: Counter[bytes] = Counter()
         self._passed = self._counted = 0
 
-    def blank_inside(self, start: int) -> int:
+    def blank(self, suspects: set[bytes]) -> list[bytes]:
+        """Empties the texts that these tags hide, and returns them."""
+        self._suspects, names, end = suspects, self.names, 0
+        for start in compress(count(), map(suspects.__contains__, self.tags)):
+            if start >= end and names[start] not in _EMPTY and names[start][0] != _SLASH:
+                end = self._blank_inside(start)
+        return self._hidden
+
+    def _blank_inside(self, start: int) -> int:
         """Goes through the element that opens at `start`, and returns where it ends."""
         names, texts = self.names, self.texts
         opened: list[bytes] = []  # the names of the open elements, and their places
@@ -130,12 +135,17 @@ class _Page:
             name = names[index]
             if name[0] == _SLASH:
                 name = name[1:]
-                if _close(name, opened):
-                    del places[len(opened) :], looks[len(opened) :]
+                if opened[-1] == name:
+                    opened.pop()
+                    places.pop()
+                elif _close(name, opened):
+                    del places[len(opened) :]
                 elif name in _BOXES and self._is_open_before(name, start):
                     return index
                 if not opened:
                     return index
+                if len(looks) > len(opened):
+                    del looks[len(opened) :]
             elif name not in _EMPTY:
                 if name in _CLOSED_BY_NEXT and opened and opened[-1] == name:
                     del opened[-1], places[-1], looks[len(opened) :]
@@ -144,8 +154,8 @@ class _Page:
                 opened.append(name)
                 places.append(index)
             text = texts[index + 1]
-            if text and not text.isspace() and self._is_hidden(places, looks):
-                self.removed += len(text.replace(b"&nbsp;", b"").replace(b"&zwnj;", b"").strip())
+            if text and not text.isspace() and text != b"&nbsp;" and self._is_hidden(places, looks):
+                self._hidden.append(text)
                 texts[index + 1] = b""
         return len(names)
 
@@ -158,14 +168,23 @@ class _Page:
     def _is_hidden(self, places: list[int], looks: list[Look]) -> bool:
         look = looks[-1] if looks else styles.PLAIN
         for place in places[len(looks) :]:
-            if not look.gone and (own := self._own_look(place)) is not styles.PLAIN:
-                look = own if look is styles.PLAIN else styles.inherit(look, own)
+            if not look.gone:
+                look = self._look_inside(look, place)
             looks.append(look)
         if look.gone or look.invisible or look.tiny:
             return True
         if look.colour is None:
             return False
-        return styles.blends_in(look.colour, look.background or self._background_of(places[0]))
+        return styles.blends_in(look.colour, look.background or self._background_of(places))
+
+    def _look_inside(self, outer: Look, place: int) -> Look:
+        """A tag that is not suspect can only undo what an outer one does. Its background can wait."""
+        tag = self.tags[place]
+        if tag not in self._suspects and not outer.invisible and outer.colour is None:
+            is_tiny = outer.tiny and not _LEGIBLE.search(tag) and self._own_look(place).tiny is not False
+            return styles.TINY if is_tiny else styles.PLAIN
+        own = self._own_look(place)
+        return own if outer is styles.PLAIN else styles.inherit(outer, own)
 
     def _own_look(self, place: int) -> Look:
         tag = self.tags[place]
@@ -174,18 +193,33 @@ class _Page:
             self._bytes_left -= min(len(tag), styles.MAX_TAG_BYTES) + _TAG_COST
             if self._bytes_left < 0:
                 return styles.SHOWN
-            look = self._looks[tag] = styles.look_of(self.names[place], tag, self.rules)
+            short = styles.shortened(tag)
+            look = self._looks.get(short) or styles.look_of(self.names[place], short, self.rules)
+            self._looks[tag] = self._looks[short] = look
         return look
 
-    def _background_of(self, start: int) -> Colour:
-        """What the elements around one give it. Questions come in order, so this goes on from the last."""
+    def _background_of(self, places: list[int]) -> Colour:
+        for place in chain(places[:-_MAX_DEPTH:-1], places[:1], self._places_around(places[0])):
+            if background := self._own_look(place).background:
+                return background
+        return styles.WHITE
+
+    def _places_around(self, start: int) -> Iterator[int]:
+        """From the inside out. Questions come in order, so the long way goes on from the last."""
+        for place in range(start - 1, max(start - 4, -1), -1):
+            if self.names[place] not in _PAINTED:
+                break
+            yield place
         opened, places = self._around
         for index, name in enumerate(self.names[self._passed : start], self._passed):
             if name in _PAINTED:
                 opened.append(name)
                 places.append(index)
-            elif name in _PAINTED_ENDS and _close(name[1:], opened):
-                del places[len(opened) :]
+            elif ended := _PAINTED_ENDS.get(name):
+                if opened and opened[-1] == ended:
+                    opened.pop()
+                    places.pop()
+                elif _close(ended, opened):
+                    del places[len(opened) :]
         self._passed = start
-        backgrounds = (self._own_look(place).background for place in places[:-20:-1] + places[:1])
-        return next(filter(None, backgrounds), styles.WHITE)
+        yield from places[:-20:-1] + places[:1]

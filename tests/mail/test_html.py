@@ -105,3 +105,17 @@ def test_the_plain_alternative_stands_in_for_an_empty_page():
 
 def test_an_entity_of_thousands_of_digits_is_harmless():
     assert read("a&#" + "0" * 5000 + "66;&#" + "9" * 5000 + ";c").text == "aB\ufffdc"
+
+
+@pytest.mark.parametrize(
+    "filler", ["&#847; &zwnj; &nbsp; ", "\u034f \u200c \u00a0", "&#8199;&#65279;&#847; "]
+)
+def test_the_filler_behind_a_preview_is_not_much_hidden_text(filler):
+    page = f'<div style="display:none">This week only{filler * 150}</div>Spring sale'
+    assert read(page).signs == ("hidden-text",)
+    assert "much-hidden-text" in read(page.replace(filler, filler + "salt ")).signs
+
+
+def test_the_nearest_background_counts_inside_a_suspect_element():
+    page = '<td style="font-size:0" bgcolor=black><p style="font-size:16px;background:{}"><font color=white>a'
+    assert [read(page.format(colour)).text for colour in ("white", "navy", "none")] == ["", "a", "a"]
