@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from spamd.config.settings import Settings
 from spamd.lesson import Source
-from spamd.model.readiness import needs
+from spamd.model.readiness import FROM_ADMIN, needs
 from spamd.store.history import HOUR
 from spamd.store.remembered import HIGHEST_BAND, LOWEST_BAND
 from spamd.store.store import Store
@@ -62,7 +62,8 @@ def knowledge(settings: Settings, store: Store) -> Knowledge:
         sources[source] += count
     by_source = {source.value: count for source, count in sources.items()}
     learned = {key: count for key, count in in_force.items() if key[0] in settings.label_names}
-    return Knowledge(dict(lessons), by_source, needs(settings.model, learned), store.database.size())
+    needed = needs(settings.model, learned, store.history.span(FROM_ADMIN))
+    return Knowledge(dict(lessons), by_source, needed, store.database.size())
 
 
 def overview(settings: Settings, store: Store, now: float, days: int) -> Overview:

@@ -118,6 +118,11 @@ class History:
         # Filtered here, lest SQLite prefer its index by source.
         return [Statement(*row) for row in rows if not Source(row.source).is_inferred]
 
+    def span(self, sources: Sequence[Source]) -> float:
+        """Seconds from the first lesson of these sources to the latest."""
+        query = sa.select(sa.func.max(lessons.c.time) - sa.func.min(lessons.c.time))
+        return float(self._rows(query.where(lessons.c.source.in_(sources)))[0][0] or 0)
+
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})
         with self._database.write() as connection:
