@@ -129,7 +129,8 @@ class Evidence:
             )
         # Under another Subject it is another message, perhaps with the same signature or template.
         # Only an ASCII Subject tells, because clients garble the others.
-        can_tell = self._quote is not None and self._quote.subject and known.subject.isascii()
+        quoted_subject = self._quote.subject if self._quote else ""
+        can_tell = quoted_subject and (quoted_subject + known.subject).isascii()
         if can_tell and not (by_id or by_subject or self._is_quoted_from(known, ENOUGH_TEXT)):
             return False
         if by_id or by_sender:

@@ -285,6 +285,6 @@ def test_another_message_with_the_same_opening_and_footer_is_not_taken_for_an_ex
 
 
 def test_an_expired_reply_is_not_taken_for_the_message_below_its_quoted_fields():
-    fields = "From: bank@example.org\nSent: 2026-03-02 09:31\nTo: user@example.com\nSubject: Your statement"
+    fields = "From: bank@example.org\nSent: 2026-03-02 09:31\nTo: all@example.net\nSubject: Your statement"
     reply = message(f"{OFFER}\n{fields}\n\n{STATEMENT}", subject="Re: Your statement")
     assert ids(inline(reply.as_bytes()), MemoryMailbox(GENUINE)) == [None]
