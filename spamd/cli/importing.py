@@ -8,12 +8,13 @@ from typing import NamedTuple
 from spamd.cli.bulk import in_batches
 from spamd.cli.output import progress
 from spamd.config.settings import Settings
-from spamd.evaluate.order import arrival_time, interleave
+from spamd.evaluate.order import arrival_time
 from spamd.lesson import HAM, SPAM
 from spamd.mail.fields import read_fields
 from spamd.mail.folders import Folder
 from spamd.mail.likeness import identity
 from spamd.mail.mailboxes import Stored
+from spamd.service.mixing import interleave
 from spamd.service.reading import Reader, is_empty
 
 

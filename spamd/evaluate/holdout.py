@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from spamd.config.settings import Settings
 from spamd.evaluate.measures import interval
-from spamd.evaluate.order import interleave
 from spamd.evaluate.simulation import Simulation
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import squeeze
 from spamd.mail.mailboxes import Stored
 from spamd.service.copies import HANDLES, are_near, hashes_of, signature
+from spamd.service.mixing import interleave
 
 HELD_OUT = 0.2
 MOST_SCORED = 1000  # of each label; with MOST_TAUGHT it bounds the cost

@@ -1,14 +1,10 @@
 """Puts stored mail back into the order in which a filter would have met it."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
 
 from spamd.mail.fields import read_fields
 from spamd.mail.mailboxes import Stored
-
-T = TypeVar("T")
 
 _HEADER_BYTES = 1 << 14
 
@@ -21,15 +17,3 @@ def arrival_time(message: Stored) -> float:
             if parsed := parsedate_tz(stamp.decode("latin-1")):
                 return mktime_tz(parsed)
     return message.time or 0.0
-
-
-def interleave(groups: Iterable[Sequence[T]]) -> list[T]:
-    """Spreads each group evenly over the whole, and keeps its order.
-
-    Merging by date would not do: sites keep ham for years and spam for weeks.
-
-    >>> "".join(interleave(["abcd", "XY"]))
-    'aXbcYd'
-    """
-    placed = [((rank + 0.5) / len(group), item) for group in groups for rank, item in enumerate(group)]
-    return [item for _, item in sorted(placed, key=lambda pair: pair[0])]

@@ -69,6 +69,7 @@ _FIELDS = [field.name for field in dataclasses.fields(Lesson)]
 _WHOLE = sa.select(*(lessons.c[name] for name in _FIELDS))
 _BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
 _HEAD = sa.select(log_head.c.epoch, log_head.c.position)
+_MOVABLE = lessons.c.in_force & lessons.c.replaces.is_(None)
 _AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
 _STATED_IN = (
     _BRIEF.where(lessons.c.position > sa.bindparam("after"), lessons.c.position <= sa.bindparam("until"))
@@ -174,6 +175,30 @@ class LessonLog:
         with self._database.write() as connection:
             return remove(connection, selection.where())
 
+    def movable(self, since: float) -> list[tuple[int, str]]:
+        """The position and label of the admin's lessons whose place no other lesson depends on."""
+        query = sa.select(lessons.c.position, lessons.c.label).where(
+            Selection(source=Source.ADMIN, since=since).where()
+        )
+        with self._database.read() as connection:
+            return sorted(map(tuple, connection.execute(query.where(_MOVABLE))))
+
+    def reorder(self, positions: Sequence[int]) -> None:
+        """Puts these lessons in this order, on the positions that they hold between them."""
+        move = (
+            lessons.update()
+            .where(lessons.c.position == sa.bindparam("old"))
+            .values(position=sa.bindparam("new"))
+        )
+        with self._database.write() as connection:
+            lock_head(connection)
+            span = lessons.c.position.between(min(positions), max(positions))
+            free = set(connection.scalars(sa.select(lessons.c.position).where(span, _MOVABLE)))
+            order = [position for position in positions if position in free]
+            if moves := _moves(dict(zip(sorted(order), order, strict=True))):
+                connection.execute(move, moves)
+                _next_epoch(connection)
+
     def start_epoch(self) -> None:
         """Makes every node rebuild its model."""
         with self._database.write() as connection:
@@ -203,6 +228,24 @@ class LessonLog:
 def chunks(values: Sequence[Any]) -> list[Sequence[Any]]:
     """Short enough for an IN clause."""
     return [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
+
+
+def _moves(sources: dict[int, int]) -> list[dict[str, int]]:
+    """Given where each position's new lesson is now, moves that always go to a free position.
+
+    >>> [(move["old"], move["new"]) for move in _moves({1: 2, 2: 1, 3: 3})]
+    [(1, 0), (2, 1), (0, 2)]
+    """
+    moves = []
+    for first in list(sources):
+        if sources.get(first, first) != first:
+            moves.append({"old": first, "new": 0})  # no lesson stays at 0
+            vacant = first
+            while (source := sources.pop(vacant)) != first:
+                moves.append({"old": source, "new": vacant})
+                vacant = source
+            moves.append({"old": 0, "new": vacant})
+    return moves
 
 
 def lock_head(connection: sa.Connection) -> Head:

@@ -14,7 +14,7 @@ def _column(name: str, kind: Any, key: bool = False) -> sa.Column[Any]:
 
 
 # One row. Writers lock it to take positions, so lessons commit in the order of their positions
-# and a reader never meets a gap that fills later. `epoch` rises whenever lessons leave the log.
+# and a reader never meets a gap that fills later. `epoch` rises whenever lessons leave or move.
 log_head = sa.Table(
     "log_head",
     metadata,

@@ -8,6 +8,7 @@ from spamd.failures import StoreUnavailable
 from spamd.lesson import DAY
 from spamd.service.envelope import Envelope
 from spamd.service.forgetting import forget
+from spamd.service.mixing import mix_batches
 from spamd.service.upkeep import Upkeep
 from spamd.store.lessons import Selection
 from spamd.store.transfer import back_up, restore
@@ -154,3 +155,14 @@ def test_expiry_gets_its_turn_when_checkpoints_fail(site, monkeypatch):
     for _ in range(2):
         upkeep.work(site.trainer)
     assert len(site.store.mail.index(USER)) == 0
+
+
+def test_all_spam_and_then_all_ham_gives_the_model_of_a_mixed_order(tmp_path, database_url):
+    site, mixed = Site(tmp_path, database=database_url), Site(tmp_path / "mixed")
+    for label, make in (("spam", letters.spam), ("ham", letters.ham)):
+        mix_batches(site.store, label, site.learn(label, *map(make, range(100, 160))), site.clock.now())
+    site.catch_up()
+    for number in range(100, 160):
+        mixed.learn("ham", letters.ham(number))
+        mixed.learn("spam", letters.spam(number))
+    assert scores(site) == scores(mixed)

@@ -22,6 +22,7 @@ def command(label: str, paths: tuple[str, ...], as_json: bool) -> None:
         raise click.UsageError(f"Unknown label {label!r}. Use one of: {', '.join(settings.label_names)}.")
     from spamd.cli.teaching import teach
     from spamd.mail.mailboxes import find_messages
+    from spamd.service.mixing import mix_batches
     from spamd.service.reading import make_lesson
 
     messages = find_messages([path for path in paths if not selecting.is_id(path)])
@@ -32,7 +33,9 @@ def command(label: str, paths: tuple[str, ...], as_json: bool) -> None:
         added += store.lessons.append(
             [make_lesson(x, label, Source.ADMIN, time.time(), mail=m) for m, x in known]
         )
-    if added:
+    mix_batches(store, label, added, time.time())
+    # With one label there is nothing to tell apart yet, and the next batch will be mixed in.
+    if added and len({taught for taught, _ in store.lessons.in_force()}) > 1:
         site.update_model(settings, store)
     skipped = len(messages) + len(known) - added
     if as_json:
