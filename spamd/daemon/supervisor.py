@@ -18,7 +18,8 @@ from spamd.daemon.children import SIGNALS, Child, Lifeline
 from spamd.daemon.crew import Crew
 from spamd.daemon.sockets import Sockets
 from spamd.failures import Failure, StoreUnavailable
-from spamd.mail.domains import registered_domain
+from spamd.mail.domains import load_all_suffixes
+from spamd.mail.patterns import compile_all
 from spamd.service.counters import ROW_BYTES, Counters
 from spamd.store.store import open_store
 
@@ -46,6 +47,8 @@ class Supervisor:
         for number in SIGNALS:
             signal.signal(number, lambda number, _: self._signals.add(number))
         _allow_many_connections()
+        compile_all()
+        load_all_suffixes()
         try:
             self._change_crew()
             while not self._is_stopping():
@@ -71,7 +74,6 @@ class Supervisor:
         """The old crew serves until the new one is ready, and then finishes its transactions."""
         settings = self._load_settings()
         _prepare_database(settings, is_reload=self._crew is not None)
-        registered_domain("mx.example.com")  # loads the suffix list, once for all children
         gc.freeze()  # or each child's collector would copy the pages that they share
         gc.set_threshold(5000)
         crew = Crew(

@@ -1,9 +1,8 @@
 """Facts about a message as a whole, in any language, and what each hints at before any lesson."""
 
-import functools
 import re
 
-from spamd.mail.domains import address_domain, link_host, registered_domain
+from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 
 MAX_LINKS = 4
@@ -111,16 +110,10 @@ def _of_sender(excerpt: Excerpt, domain: str) -> list[str]:
 def _of_links(links: tuple[str, ...], domain: str) -> list[str]:
     signs = ["link-to-other-domain"]
     for link in links:
-        end = link.find("/", len("https://"))  # scheme and host repeat from message to message
-        target = _link_domain(link[:end] if end > 0 else link)
+        target = link_domain(link)
         signs.append(f"link to {target}")
         if target == domain:
             signs[0] = "link-to-sender's-domain"
         if target[-1:].isdigit():
             signs.append("link-to-ip-address")
     return signs
-
-
-@functools.lru_cache(2048)
-def _link_domain(link: str) -> str:
-    return registered_domain(link_host(link))

@@ -40,6 +40,27 @@ def registered_domain(host: str) -> str:
     return _suffixes_under(host.rpartition(".")[2]).privatesuffix(host) or host
 
 
+def link_domain(url: str) -> str:
+    """The registered domain that a link leads to.
+
+    >>> link_domain("https://www.example.org/a/b"), link_domain("http:////example.net/")
+    ('example.org', 'example.net')
+    """
+    end = url.find("/", len("https://"))  # scheme and host repeat from link to link
+    return (end > 0 and _domain_of_link(url[:end])) or _domain_of_link(url)
+
+
+@functools.lru_cache(2048)
+def _domain_of_link(url: str) -> str:
+    return registered_domain(link_host(url))
+
+
+def load_all_suffixes() -> None:
+    """For the daemon, whose workers then share them."""
+    for group in ("", *_rules()):
+        _parsed(group)
+
+
 def is_known_suffix(label: str) -> bool:
     """Whether names are registered under this top-level label: "com" is one, "pdf" is not."""
     return _suffixes_under(label.lower()).publicsuffix(label, accept_unknown=False) is not None

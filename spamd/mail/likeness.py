@@ -5,7 +5,7 @@ import hashlib
 import struct
 from zlib import crc32
 
-from spamd.mail.domains import address_domain, link_host, registered_domain
+from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.patterns import lazy
 
@@ -59,7 +59,7 @@ def message_id_anchor(message_id: str) -> int:
 
 def copy_key(excerpt: Excerpt) -> str:
     """What near copies must share, so that a clone with other links is no copy of the real thing."""
-    domains = {registered_domain(link_host(link)) for link in excerpt.links}
+    domains = set(map(link_domain, excerpt.links))
     kinds = {name.rpartition(".")[2].lower() for name in excerpt.attachments if "." in name}
     key = "\n".join((address_domain(excerpt.sender), " ".join(sorted(domains)), " ".join(sorted(kinds))))
     return hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -10,11 +10,22 @@ from typing import Any, AnyStr, cast
 class _Lazy:
     def __init__(self, pattern: str | bytes, flags: int) -> None:
         self.pattern, self._flags = pattern, flags
+        _ALL.append(self)
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(re.compile(self.pattern, self._flags), name)
         setattr(self, name, method)
         return method
+
+
+_ALL: list[_Lazy] = []
+
+
+def compile_all() -> None:
+    """For the daemon, which would rather pay at its start than in the middle of a message."""
+    for pattern in _ALL:
+        for method in ("match", "search", "findall", "sub", "split"):
+            getattr(pattern, method)
 
 
 def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
