@@ -10,11 +10,10 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
+from spamd.store.precedence import WEAK, contest, moves_for
 from spamd.store.schema import lessons, log_head
 
 ADMIN = ""  # the teacher of what the admin learns or imports
-_RANK = {Source.SILENCE: 0, Source.REPLY: 1, Source.IMPORT: 2, Source.REPORT: 3, Source.ADMIN: 3}
-_STATED = 3
 BATCH = 500
 
 
@@ -100,7 +99,9 @@ class LessonLog:
             standing = _standing(connection, [lesson.identity for lesson in offered])
             rows: dict[int, dict[str, Any]] = {}
             for lesson in offered:
-                is_new, rival = _contest(lesson, standing[lesson.identity])
+                is_new, rival = contest(
+                    lesson.label, lesson.source, lesson.teacher, standing[lesson.identity]
+                )
                 if not is_new:
                     continue
                 position += 1
@@ -195,7 +196,7 @@ class LessonLog:
             span = lessons.c.position.between(min(positions), max(positions))
             free = set(connection.scalars(sa.select(lessons.c.position).where(span, _MOVABLE)))
             order = [position for position in positions if position in free]
-            if moves := _moves(dict(zip(sorted(order), order, strict=True))):
+            if moves := moves_for(dict(zip(sorted(order), order, strict=True))):
                 connection.execute(move, moves)
                 _next_epoch(connection)
 
@@ -206,7 +207,7 @@ class LessonLog:
 
     def trim(self, keep: int) -> int:
         """Drops the oldest lessons, but spares stated ones while weak ones fill over half the log."""
-        is_weak = lessons.c.source.in_([source for source in Source if _RANK[source] < _STATED])
+        is_weak = lessons.c.source.in_(WEAK)
         with self._database.read() as connection:
             weak, stated = (
                 connection.scalars(sa.select(lessons.c.position).where(kind)).all()
@@ -230,24 +231,6 @@ def chunks(values: Sequence[Any]) -> list[Sequence[Any]]:
     return [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
 
 
-def _moves(sources: dict[int, int]) -> list[dict[str, int]]:
-    """Given where each position's new lesson is now, moves that always go to a free position.
-
-    >>> [(move["old"], move["new"]) for move in _moves({1: 2, 2: 1, 3: 3})]
-    [(1, 0), (2, 1), (0, 2)]
-    """
-    moves = []
-    for first in list(sources):
-        if sources.get(first, first) != first:
-            moves.append({"old": first, "new": 0})  # no lesson stays at 0
-            vacant = first
-            while (source := sources.pop(vacant)) != first:
-                moves.append({"old": source, "new": vacant})
-                vacant = source
-            moves.append({"old": 0, "new": vacant})
-    return moves
-
-
 def lock_head(connection: sa.Connection) -> Head:
     return Head(*connection.execute(_HEAD.with_for_update()).one())
 
@@ -265,7 +248,7 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
         standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
         rows = []
         for lesson in _lessons(connection.execute(query)):
-            is_new, rival = _contest(lesson, standing[lesson.identity])
+            is_new, rival = contest(lesson.label, lesson.source, lesson.teacher, standing[lesson.identity])
             if not is_new:  # it only restored what a removed lesson had changed
                 connection.execute(lessons.delete().where(lessons.c.position == lesson.position))
                 continue
@@ -292,18 +275,3 @@ def _standing(connection: sa.Connection, identities: Sequence[str]) -> dict[str,
         for row in connection.execute(query).mappings():
             standing[row["identity"]].append(dict(row))
     return standing
-
-
-def _contest(lesson: Lesson, standing: list[dict[str, Any]]) -> tuple[bool, dict[str, Any] | None]:
-    """Whether a lesson is news, given those in force about its message, and which one it replaces.
-
-    A message has one weak lesson, or one stated lesson from each teacher who spoke.
-    """
-    rank = _RANK[lesson.source]
-    for other in standing:
-        other_rank = _RANK[other["source"]]
-        if rank == other_rank == _STATED and other["teacher"] != lesson.teacher:
-            continue
-        changes_mind = rank == other_rank and other["label"] != lesson.label and not lesson.source.is_inferred
-        return (True, other) if rank > other_rank or changes_mind else (False, None)
-    return True, None
