@@ -9,6 +9,7 @@ import argparse
 import functools
 import statistics
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,8 +61,6 @@ def doors(daemon: Daemon, mail: list[bytes]) -> Figures:
         yield "SMTP proxy, a connection each", rate(len(mail), through(send_smtp, daemon.inbound, mail, 1))
         yield "milter", rate(len(mail), through(door_clients.send_milter, milter, mail))
         yield "spamc", rate(len(mail), through(door_clients.send_spamc, spamc, mail))
-        submit = functools.partial(send_smtp, sender=USER, to="team@example.org")
-        yield "outbound proxy", rate(len(mail), through(submit, daemon.outbound, mail))
         yield "memory", f"{measuring.megabytes(daemon.process.pid)} MB"
         for name, size in SIZES.items():
             raws = [modern_message(size, seed) for seed in range(min(1000, 150_000_000 // size))]
@@ -69,6 +68,9 @@ def doors(daemon: Daemon, mail: list[bytes]) -> Figures:
                 f"SMTP proxy, {name}",
                 f"{1000 * through(send_smtp, daemon.inbound, raws) / len(raws):.2f} ms of CPU",
             )
+        submit = functools.partial(send_smtp, sender=USER, to="team@example.org")
+        yield "outbound proxy", rate(len(mail), through(submit, daemon.outbound, mail))
+        time.sleep(5)  # for the trainer to finish with what the replies taught
         reports = [letters.attached(raw) for raw in mail[:REPORTS]]
         report = functools.partial(send_smtp, sender=USER, to="ham@example.com")
         yield "reports", rate(len(reports), through(report, daemon.outbound, reports))

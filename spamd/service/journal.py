@@ -6,7 +6,7 @@ from collections import deque
 from typing import TypeVar
 
 from spamd.service.mirror import pair
-from spamd.service.replies import Sent, lesson_from_reply
+from spamd.service.replies import Sent, lessons_from_replies
 from spamd.store.remembered import Arrival
 from spamd.store.store import Store
 
@@ -58,7 +58,7 @@ class Journal:
             if address != sent.user  # spam is often forged to come from its own recipient
         }
         self._store.people.note({sent.user: sent.time for sent in batch}, wrote)
-        if lessons := [x for sent in batch if (x := lesson_from_reply(sent, self._store.mail))]:
+        if lessons := lessons_from_replies(batch, self._store.mail):
             self._store.lessons.append(lessons)
 
 

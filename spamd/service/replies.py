@@ -1,10 +1,12 @@
 """Someone who answers a message wanted it: a reply is a weak ham lesson."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spamd.lesson import HAM, Source
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import message_id_anchor
+from spamd.mail.likeness import MESSAGE_ID, message_id_anchor
 from spamd.service.mailbox import Mailbox
 from spamd.service.reading import make_lesson
 from spamd.service.users import addresses_in, normal
@@ -24,12 +26,21 @@ class Sent:
     answers: str | None  # the Message-ID that it replies to
 
 
-def lesson_from_reply(sent: Sent, remembered: RememberedMail) -> Lesson | None:
+def lessons_from_replies(batch: Sequence[Sent], remembered: RememberedMail) -> list[Lesson]:
+    lessons = []
+    for user, own in itertools.groupby(sorted(batch, key=lambda sent: sent.user), lambda sent: sent.user):
+        mailbox = Mailbox(remembered, user)
+        lessons += [x for sent in own if (x := _lesson_from(sent, mailbox))]
+    return lessons
+
+
+def _lesson_from(sent: Sent, mailbox: Mailbox) -> Lesson | None:
     if not sent.answers:
         return None
-    mailbox = Mailbox(remembered, sent.user)
     ids, anchors = mailbox.sketches()
-    candidates = ids[(anchors == message_id_anchor(sent.answers)).any(axis=1)][:_CANDIDATES]
+    candidates = ids[anchors[:, MESSAGE_ID] == message_id_anchor(sent.answers)][:_CANDIDATES]
+    if not len(candidates):
+        return None
     # The first with that Message-ID is the one that did not copy it.
     for key, excerpt in sorted(mailbox.excerpts([x.decode() for x in candidates]).items()):
         if excerpt.message_id == sent.answers and _goes_to_sender(sent, excerpt):
