@@ -59,6 +59,8 @@ def _parse(data: bytes) -> Settings:
         return _convert(root, Settings, "") if root else Settings()
     except yaml.MarkedYAMLError as error:
         hint = "Indent with spaces, not tabs" if "\\t" in str(error.problem) else "Check indents and quotes"
+        if "\xa0".encode() in data:
+            hint = "The file has no-break spaces, as text from a web page does. Type plain ones"
         mark = error.problem_mark
         raise _Mistake(mark.line if mark else 0, f"not valid YAML: {error.problem}. {hint}") from None
     except yaml.YAMLError:

@@ -73,6 +73,7 @@ def test_an_empty_file_means_the_defaults(load):
         ("tagging:\n  tag: [SPAM]", 'line 2: "tagging.tag": Expected text. Put the value in quotes'),
         ('tagging:\n  tag: "a\\nBcc: b"', 'line 2: "tagging.tag"'),
         ("inbound:\n\tlisten: x", "line 2: not valid YAML"),
+        ("workers: 1\ndomains:\xa0[]\nnetworks: []", "no-break spaces"),
         ("workers: 1\nnetworks: [nowhere]", "line 2: 'nowhere' does not appear to be"),
         ("policy: {allow: [example.org]}", "allow needs authserv_id"),
         ("milter: {listen: '127.0.0.1:10025'}", "inbound and milter both listen"),
