@@ -1,5 +1,6 @@
 """The model and its learner with no database around them, for experiments that need many runs."""
 
+import random
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -58,6 +59,15 @@ class Classroom:
         is_spam, scores = np.array([label == SPAM for label, _ in mail]), np.array(log_odds)
         tagged = (scores >= OPERATING_POINT) & np.array(ready)
         return measure(Run(is_spam, tagged, scores, tagged == is_spam))
+
+
+def drawn(mail: Sequence[Labelled], hams: int, spams: int, seed: int) -> list[Labelled]:
+    """A random choice of so many of each, in mixed order."""
+    chance, lessons = random.Random(seed), []
+    for label, count in ((HAM, hams), (SPAM, spams)):
+        lessons += chance.sample([x for x in mail if x[0] == label], count)
+    chance.shuffle(lessons)
+    return lessons
 
 
 def row(*cells: object) -> None:

@@ -1,8 +1,8 @@
 """How accuracy holds up under skewed, sorted, disguised, hostile and sparse teaching.
 
-    python -m bench.robustness CORPUS [lessons|disguises|dissent|stranger|decay]...
+    python -m bench.robustness CORPUS [lessons|few|disguises|dissent|stranger|decay]...
 
-The first three learn from a random half of the corpus and score the other half. The last two replay
+The first four learn from a random half of the corpus and score the other half. The last two replay
 it through the service.
 """
 
@@ -12,7 +12,7 @@ import random
 import sys
 from pathlib import Path
 
-from bench.classroom import Classroom, Labelled, heading, row
+from bench.classroom import Classroom, Labelled, drawn, heading, row
 from bench.disguises import DISGUISES, disguised
 from spamd.config.settings import Settings
 from spamd.evaluate.corpus import read_corpus
@@ -26,6 +26,7 @@ from spamd.mail.reader import read_excerpt
 
 DISSENTING_REPORTS = 200
 CRAFTED = 1000
+DRAWS = 8
 
 
 class Trials:
@@ -59,11 +60,19 @@ class Trials:
             "all ham, then all spam": ham + spam,
             "95% ham": mixed(ham + spam[: len(ham) // 19]),
             "95% spam": mixed(spam + ham[: len(spam) // 19]),
-            "20 of each": mixed(ham[:20] + spam[:20]),
-            "200 spam, 10 ham": mixed(ham[:10] + spam[:200]),
         }.items():
             found = Classroom().teach(lessons).examine(tests)
             row(name, *_cells(found), f"{found.calibration_error_percent:.1f}%")
+
+    def few(self) -> None:
+        taught, tests = self._halves
+        heading("Ham", "Spam", "False positives", "In the worst draw", "Missed")
+        most = min(1000, sum(label == SPAM for label, _ in taught))
+        for hams, spams in ((10, 10), (20, 20), (10, 200), (10, most), (25, 500), (50, most)):
+            found = [Classroom().teach(drawn(taught, hams, spams, x)).examine(tests) for x in range(DRAWS)]
+            wrong = [x.false_positives / x.ham for x in found]
+            missed = sum(x.missed / x.spam for x in found) / DRAWS
+            row(hams, spams, f"{sum(wrong) / DRAWS:.1%}", f"{max(wrong):.1%}", f"{missed:.0%}")
 
     def disguises(self) -> None:
         room = Classroom().teach(self._halves[0])
@@ -146,5 +155,5 @@ def _cells(found: Measures) -> tuple[str, ...]:
 if __name__ == "__main__":
     corpus, *names = sys.argv[1:] or sys.exit(__doc__)
     trials = Trials(Path(corpus))
-    for trial in names or ("lessons", "disguises", "dissent", "stranger", "decay"):
+    for trial in names or ("lessons", "few", "disguises", "dissent", "stranger", "decay"):
         getattr(trials, trial)()

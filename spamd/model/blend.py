@@ -26,6 +26,15 @@ class Mix(msgspec.Struct, frozen=True, gc=False):
     bias: float = 0.0
 
 
+def least_caution(state: State) -> float:
+    """What the numbers of lessons call for. Calibration adds what their scores call for."""
+    ham, *others = state.taught.tolist()
+    inferred = 1 - state.stated.item(0) / max(1, ham)
+    skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
+    of_few = (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
+    return float(of_few + CAUTION_OF_SKEW * skew**2 / max(1, ham) ** 0.25)
+
+
 class Blend:
     def __init__(self, settings: ModelSettings, state: State, labels: tuple[str, ...]) -> None:
         self._state = state
@@ -41,11 +50,7 @@ class Blend:
 
     def _calibrated(self) -> list[Mix]:
         ham, *others = self._state.taught.tolist()
-        inferred = 1 - float(self._state.stated[0]) / max(1, ham)
-        skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
-        bias = BIAS - (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
-        bias -= CAUTION_OF_SKEW * skew**2 / max(1, ham) ** 0.25
-        mixes = []
+        bias, mixes = BIAS - least_caution(self._state), []
         for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
             if ham and taught:
                 mixes.append(

@@ -9,7 +9,7 @@ import numpy as np
 
 from spamd.features.vector import Features
 from spamd.lesson import DAY, Source
-from spamd.model.calibration import REFIT_EVERY, Calibration, Outcome
+from spamd.model.calibration import REFIT_EVERY, Calibration, Window, wariness
 from spamd.model.logistic import errors_of
 from spamd.model.memory import Entry, Memory
 from spamd.model.model import Model, Reading
@@ -17,13 +17,14 @@ from spamd.model.readiness import FROM_ADMIN, OF_EACH
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "3"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "4"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
 HAM_OPENING_GATE = 1.0  # from these log-odds, good mail's opening is what needs learning
 HEARD = 0.5  # the voice from which a report replaces what others taught, and is rehearsed
 TASTE_MARGIN = 3.0
+BATCH_GAP = 60.0  # seconds; lessons that follow each other sooner are of one batch
 HALF_LIFE_LESSONS = 50_000  # keeps the table from filling up on a busy site
 _FADE_STEP = 1 / 32  # of a half-life
 _MAX_DISCOUNTED = 20_000
@@ -43,11 +44,12 @@ class _Progress(msgspec.Struct):
     """What learning needs and scoring does not."""
 
     memory: Memory
-    outcomes: list[tuple[list[Outcome], list[Outcome]]]
+    windows: list[Window]
     voices: Voices
     discounted: dict[int, float] = {}  # by position, the reports that naive Bayes counted in part
     lessons: int = 0
     steps: int = 0
+    steady: int = 0  # lessons that the admin gave one at a time
     faded_at: float | None = None
     lessons_when_faded: int = 0
 
@@ -57,7 +59,7 @@ class Learner:
         """`recall` gives the features of the lesson at an earlier position, or None if it is gone."""
         self._model, self._recall = model, recall
         memory = Memory.empty(len(model.labels))
-        self._resume(_Progress(memory, [([], []) for _ in model.labels[1:]], Voices()))
+        self._resume(_Progress(memory, [Window() for _ in model.labels[1:]], Voices()))
 
     def dump(self) -> dict[str, bytes]:
         return self._model.state.dump() | {"progress": msgspec.msgpack.encode(self._progress)}
@@ -68,7 +70,7 @@ class Learner:
 
     def _resume(self, progress: _Progress) -> None:
         self._progress = progress
-        self._calibration = Calibration(self._model.state, progress.outcomes)
+        self._calibration = Calibration(self._model.state, progress.windows)
 
     def learn(self, example: Example, replaces: Example | None = None) -> bool:
         """Whether the model had this lesson right beforehand."""
@@ -106,6 +108,7 @@ class Learner:
         state, label = self._model.state, self._model.labels.index(example.label)
         if change > 0 and example.source in FROM_ADMIN:
             first = state.given_between[0] if state.given.any() else example.time
+            self._progress.steady += example.time - state.given_between.item(1) >= BATCH_GAP
             state.given_between[:] = first, example.time
         for tally, applies in (
             (state.taught, True),
@@ -136,6 +139,7 @@ class Learner:
             self._rehearse(label)
         if progress.lessons % REFIT_EVERY == 0:
             self._calibration.refit()
+        self._calibration.publish(wariness(model.state, progress.steady) if model.ready else 0.0)
 
     def _rehearse(self, after: int) -> None:
         chance = random.Random(self._progress.lessons)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bench.classroom import Classroom
+from bench.classroom import Classroom, drawn
 from bench.disguises import DISGUISES, disguised
 from spamd.config.learning import FeatureSettings
 from spamd.features.extract import Extractor
@@ -48,6 +48,13 @@ def test_all_spam_and_then_all_ham_is_as_good_as_mixed():
 def test_the_score_stays_calibrated_when_few_lessons_are_spam():
     lessons = [x for number, x in enumerate(halves()[0]) if x[0] == "ham" or number % 9 == 0]
     assert Classroom().teach(lessons).examine(halves()[1]).calibration_error_percent < 5
+
+
+@pytest.mark.parametrize(("hams", "spams"), [(10, 200), (25, 400), (20, 20)])
+def test_few_lessons_of_ham_bring_few_false_positives(hams, spams):
+    found = [Classroom().teach(drawn(halves()[0], hams, spams, x)).examine(halves()[1]) for x in range(4)]
+    assert sum(x.false_positives for x in found) < 0.025 * sum(x.ham for x in found)
+    assert sum(x.missed for x in found) < 0.75 * sum(x.spam for x in found)
 
 
 @functools.cache

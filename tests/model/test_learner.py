@@ -8,7 +8,7 @@ from bench.classroom import Classroom
 from spamd.lesson import DAY, Source
 from spamd.model import learner, memory
 from spamd.model.blend import BIAS
-from spamd.model.calibration import ENOUGH, Calibration
+from spamd.model.calibration import ENOUGH, Calibration, Window
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
@@ -109,7 +109,9 @@ def calibrated(shift, hams, spams):
         [(0, x + shift - BIAS, 0) for x in chance.normal(mean, 8**0.5, n)]
         for mean, n in ((-4, hams), (4, spams))
     ]
-    Calibration(state, [tuple(sides)]).refit()
+    calibration = Calibration(state, [Window(*sides)])
+    calibration.refit()
+    calibration.publish(0)
     return state.blend[:, 0]
 
 
@@ -121,3 +123,17 @@ def test_calibration_removes_a_bias_whichever_class_is_taught_more(hams, spams):
 
 def test_calibration_waits_for_a_fair_sample():
     assert not calibrated(1.2, ENOUGH - 1, 1000).any() and not calibrated(9, 1000, 1000).any()
+
+
+@pytest.mark.parametrize(("hams", "spams"), [(10, 10), (20, 20), (60, 60), (10, 200)])
+def test_spam_that_is_far_from_all_ham_is_tagged_after_few_lessons(hams, spams):
+    room = trained(hams).teach(("spam", spam(n)) for n in range(hams, spams))
+    assert all(room.tags(spam(n)) and not room.tags(ham(n)) for n in range(500, 530))
+
+
+@pytest.mark.parametrize(("spams", "gap", "doubts"), [(400, 0, True), (150, 900, True), (400, 900, False)])
+def test_only_a_site_that_is_seen_to_get_hardly_any_ham_is_spared_the_doubt(spams, gap, doubts):
+    room = trained(10)
+    for number in range(10, spams):
+        room.teach([("spam", spam(number))], time=number * gap)
+    assert (room.model.state.blend[2, 0] < 0) == doubts

@@ -35,7 +35,7 @@ def test_a_contrary_report_does_not_erase_the_imported_lesson_that_it_replaces()
 
 
 def test_many_users_together_move_the_shared_model():
-    room = reads_the_digest()
+    room = reads_the_digest().teach(both(range(60, 140)), Source.IMPORT)  # past the doubt of few lessons
     for number in range(20, 60):
         room.teach([("spam", news(number))], Source.REPORT, f"user{number}@example.com")
     assert room.log_odds(news(99)) > 0
