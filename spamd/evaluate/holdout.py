@@ -12,7 +12,7 @@ from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import squeeze
 from spamd.mail.mailboxes import Stored
-from spamd.service.copies import HANDLES, are_near, hashes_of, signature
+from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
 from spamd.service.mixing import interleave
 
 HELD_OUT = 0.2
@@ -62,7 +62,7 @@ class _Copies:
         if not (own := signature(excerpt)):
             return _gist(excerpt) in self._short
         rivals = {x for handle in hashes_of(own, HANDLES) for x in self._by_hash.get(handle, [])[-_RIVALS:]}
-        return any(are_near(own, rival) for rival in rivals)
+        return any(map(nearness_to(own), rivals))
 
 
 def _gist(excerpt: Excerpt) -> bytes:

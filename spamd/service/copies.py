@@ -1,6 +1,7 @@
 """Tells near copies by min-hash: two texts share about as many of their lowest hashes as of their text."""
 
 import struct
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,7 +33,15 @@ def hashes_of(signature: bytes, count: int = HASHES) -> tuple[int, ...]:
     return struct.unpack_from(f"<{min(count, len(signature) // 4)}I", signature)
 
 
-def are_near(one: bytes, other: bytes) -> bool:
-    first, second = set(hashes_of(one)), set(hashes_of(other))
-    lowest = sorted(first | second)[:HASHES]
-    return bool(lowest) and len((first & second).intersection(lowest)) >= NEAR * len(lowest)
+def nearness_to(own: bytes) -> Callable[[bytes], bool]:
+    """A test of whether another signature is that of a near copy."""
+    ours = frozenset(hashes_of(own))
+
+    def is_near(other: bytes) -> bool:
+        shared = ours.intersection(theirs := hashes_of(other))
+        if not shared or len(shared) < NEAR * len(ours):  # most end here
+            return False
+        lowest = sorted(ours.union(theirs))[:HASHES]
+        return len(shared.intersection(lowest)) >= NEAR * len(lowest)
+
+    return is_near

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import identity
-from spamd.service.copies import are_near, signature
+from spamd.service.copies import nearness_to, signature
 from spamd.service.judge import Judge, sole
 from spamd.service.mirror import Mirror
 from spamd.service.service import Service
@@ -133,9 +133,9 @@ def _bearings(
     candidates: list[Lesson], excerpt: Excerpt, own: str, decisive: int | None
 ) -> Iterator[Bearing]:
     """The one that decides, then those about this very message, then near copies."""
-    ours = signature(excerpt)
+    is_near = nearness_to(signature(excerpt))
     for x in sorted(candidates, key=lambda x: (x.position != decisive, x.identity != own)):
-        if (is_same := x.identity == own) or are_near(ours, x.signature):
+        if (is_same := x.identity == own) or is_near(x.signature):
             yield Bearing(
                 x.position, x.time, x.label, x.source, x.teacher or None, is_same, x.position == decisive
             )

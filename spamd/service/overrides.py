@@ -8,7 +8,7 @@ from spamd.config.settings import Settings
 from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
-from spamd.service.copies import HANDLES, are_near, hashes_of, signature
+from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
 from spamd.store.lessons import ADMIN, Lesson
 
 _CANDIDATES = 16  # per handle and teacher, newest first: bounds the work for one campaign
@@ -31,21 +31,25 @@ class _Bucket:
     def __init__(self) -> None:
         self.labels: set[str] = set()
         self.overrides: list[Override] = []
-        self._index: dict[int | str, list[Override]] = {}
+        self._index: dict[int | str | bytes, list[Override]] = {}
         self._indexed = 0
 
-    def copies(self, excerpt: Excerpt) -> list[Override]:
-        """Oldest first, but those about this very message last."""
+    def copies(self, excerpt: Excerpt, label: str) -> list[Override]:
+        """Oldest first, but those about this very message last. Empty if none disputes the label."""
         fresh = self.overrides[self._indexed :]
         self._indexed += len(fresh)
         for override in fresh:
             self._index.setdefault(override.identity, []).append(override)
+            self._index.setdefault(override.signature, []).append(override)
             for handle in hashes_of(override.signature, HANDLES):
                 self._index.setdefault(handle, []).append(override)
         own = signature(excerpt)
         candidates = {x for handle in hashes_of(own, HANDLES) for x in _newest(self._index.get(handle, []))}
-        near = sorted(x for x in candidates if are_near(own, x.signature))
-        return near + self._index.get(identity(excerpt), [])
+        is_near = nearness_to(own)
+        rivals = (x for x in (*candidates, *self._index.get(own, ())) if x.label != label)
+        if own and not any(is_near(x.signature) for x in rivals):
+            return []
+        return sorted(x for x in candidates if is_near(x.signature)) + self._index.get(identity(excerpt), [])
 
 
 def _newest(overrides: list[Override]) -> list[Override]:
@@ -87,7 +91,9 @@ class Overrides:
         bucket = self._buckets.get(copy_key(excerpt)) if self._buckets else None
         if bucket is None or bucket.labels == {label}:
             return None
-        live = (x for x in bucket.copies(excerpt) if x.time > now - self.lifetime)
+        if not (copies := bucket.copies(excerpt, label)):
+            return None
+        live = (x for x in copies if x.time > now - self.lifetime)
         last_word = {x.teacher: x for x in live if x.position not in self._replaced}
         decisive = last_word.get(user or ADMIN) or last_word.get(ADMIN) or self._agreed(last_word.values())
         return decisive if decisive and decisive.label != label else None

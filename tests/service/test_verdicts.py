@@ -70,6 +70,12 @@ def test_the_admin_decides_for_everyone_for_a_limited_time(site):
     assert not site.verdict(pitch(2), COLLEAGUE).is_spam
 
 
+def test_a_word_about_this_very_message_outlasts_many_about_its_copies(site):
+    site.learn("spam", pitch(0))
+    site.learn("ham", *map(pitch, range(1, 40)))
+    assert [site.verdict(pitch(number)).is_spam for number in (0, 99)] == [True, False]
+
+
 def test_a_ham_report_overrides_a_sure_model(site):
     site.train()
     site.report(attached(site.deliver(letters.spam(1))), "ham@example.com")
