@@ -4,7 +4,7 @@ import logging
 import socket
 from typing import TYPE_CHECKING
 
-from spamd.lesson import Source
+from spamd.model.readiness import FROM_ADMIN
 from spamd.service.retention import expire
 from spamd.service.service import Service
 from spamd.service.silence import learn_from_silence
@@ -43,10 +43,7 @@ class Upkeep:
 
     def observe(self, lesson: Lesson, was_right: bool) -> None:
         self._learned_at = self._clock.now()
-        if self._is_ours and lesson.source not in (
-            Source.IMPORT,
-            Source.ADMIN,
-        ):  # those come in no order of time
+        if self._is_ours and lesson.source not in FROM_ADMIN:  # those come in no order of time
             self._outcomes.append(was_right)
 
     def is_due(self, trainer: Trainer) -> bool:

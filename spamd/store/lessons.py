@@ -146,8 +146,7 @@ class LessonLog:
         span = {"after": after, "until": until, "since": since, "limit": limit}
         with self._database.read() as connection:
             found = [
-                connection.execute(_STATED_IN, span | {"source": x}).all()
-                for x in (Source.REPORT, Source.ADMIN)
+                connection.execute(_STATED_IN, span | {"source": x}).all() for x in Source if x.overrides
             ]
         return sorted(_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
 
