@@ -40,7 +40,8 @@ class _Bucket:
         self._indexed += len(fresh)
         for override in fresh:
             self._index.setdefault(override.identity, []).append(override)
-            self._index.setdefault(override.signature, []).append(override)
+            if override.signature:
+                self._index.setdefault(override.signature, []).append(override)
             for handle in hashes_of(override.signature, HANDLES):
                 self._index.setdefault(handle, []).append(override)
         own = signature(excerpt)
