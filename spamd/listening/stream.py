@@ -60,12 +60,6 @@ class Stream(asyncio.Protocol):
         del self.buffer[:limit]
         return chunk
 
-    async def read_exactly(self, size: int) -> bytes:
-        """For short fields: the caller bounds `size`."""
-        while len(self.buffer) < size:
-            await self._more()
-        return await self.read_some(size) if size else b""
-
     def unread(self, data: bytes) -> None:
         self.buffer[:0] = data
 
