@@ -22,7 +22,7 @@ from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import sketch
 from spamd.service.reading import Reader, make_lesson
-from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon

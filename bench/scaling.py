@@ -21,7 +21,7 @@ from spamd.config.load import load_settings
 from spamd.lesson import DAY
 from spamd.mail.likeness import sketch
 from spamd.service.reading import Reader
-from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon

@@ -30,7 +30,7 @@ from spamd.service.logins import Logins
 from spamd.service.reading import make_lesson
 from spamd.service.standalone import Standalone
 from spamd.store.history import Search
-from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import Store, open_store
 from spamd.web.door import WebDoor
 from tests.rigs.letters import HAM_WORDS, SPAM_WORDS

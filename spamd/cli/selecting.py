@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from spamd.config.settings import Settings
     from spamd.mail.excerpt import Excerpt
     from spamd.store.lessons import Selection
-    from spamd.store.remembered import Mail
+    from spamd.store.records import Mail
     from spamd.store.store import Store
 
 Command = TypeVar("Command", bound=Callable[..., None])

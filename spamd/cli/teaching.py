@@ -12,7 +12,7 @@ from spamd.lesson import Source
 from spamd.mail.mailboxes import Stored
 from spamd.service.reading import Reader, is_empty, make_lesson
 from spamd.service.users import Users
-from spamd.store.lessons import Lesson
+from spamd.store.records import Lesson
 from spamd.store.store import Store
 
 _DELIVERED_TO = re.compile(rb"Delivered-To:[ \t]*(\S+)")

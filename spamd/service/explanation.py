@@ -14,8 +14,7 @@ from spamd.service.service import Service
 from spamd.service.verdict import Reason, Verdict
 from spamd.service.weighing import FAINTEST, Clue, weigh
 from spamd.service.wording import still_needed
-from spamd.store.lessons import Lesson
-from spamd.store.remembered import Mail
+from spamd.store.records import Lesson, Mail
 
 LESSONS_SHOWN = 10
 

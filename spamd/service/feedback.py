@@ -18,7 +18,8 @@ from spamd.service.matching import Original, find_original, find_originals
 from spamd.service.reading import Reader, is_empty, make_lesson
 from spamd.service.receipts import Receipt
 from spamd.service.reporters import Ignored, Reporter, Reporters
-from spamd.store.lessons import ADMIN, Selection
+from spamd.store.lessons import Selection
+from spamd.store.records import ADMIN
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)

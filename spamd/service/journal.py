@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from spamd.service.mirror import pair
 from spamd.service.replies import Sent, lessons_from_replies
-from spamd.store.remembered import Arrival
+from spamd.store.records import Arrival
 from spamd.store.store import Store
 
 FLUSH_SECONDS = 0.25

@@ -6,7 +6,8 @@ import numpy as np
 import numpy.typing as npt
 
 from spamd.mail.excerpt import Excerpt
-from spamd.store.remembered import Mail, RememberedMail
+from spamd.store.records import Mail
+from spamd.store.remembered import RememberedMail
 
 
 class Mailbox:

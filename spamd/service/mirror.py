@@ -9,7 +9,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
 from spamd.service.copies import HANDLES, hashes_of, signature
 from spamd.service.overrides import Overrides
-from spamd.store.lessons import Head, Lesson
+from spamd.store.records import Head, Lesson
 from spamd.store.store import Store
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
@@ -35,7 +35,7 @@ class Mirror:
 
     def refresh(self, now: float) -> None:
         with self._lock:
-            head = self._store.lessons.head()
+            head = self._store.feed.head()
             if (
                 self._head is None
                 or head.epoch != self._head.epoch
@@ -48,7 +48,7 @@ class Mirror:
             self._head = head
             if abs(now - self._polled_at) > _CORRESPONDENT_POLL:
                 since = self._polled_at - _CLOCK_SLACK
-                self.correspondents.update(self._store.people.correspondents(since, MAX_CORRESPONDENTS))
+                self.correspondents.update(self._store.feed.correspondents(since, MAX_CORRESPONDENTS))
                 self._polled_at = now
 
     def look_up(self, excerpt: Excerpt) -> list[Lesson]:
@@ -59,7 +59,7 @@ class Mirror:
         own, handles = identity(excerpt), set(hashes_of(signature(excerpt), HANDLES))
         found = [
             x
-            for x in self._store.lessons.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+            for x in self._store.feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
             if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
         ]
         self.overrides = Overrides(self._settings)
@@ -75,11 +75,9 @@ class Mirror:
     def _load(self, head: Head, now: float) -> None:
         overrides = Overrides(self._settings)
         self._add(overrides, 0, head, now)
-        known = self._store.people.correspondents(now - CORRESPONDENT_SECONDS, MAX_CORRESPONDENTS)
+        known = self._store.feed.correspondents(now - CORRESPONDENT_SECONDS, MAX_CORRESPONDENTS)
         self.overrides, self.correspondents = overrides, set(known)
         self._loaded_at, self._loaded_position, self._polled_at = now, head.position, now
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:
-        overrides.add(
-            self._store.lessons.stated(after, head.position, now - overrides.lifetime, MAX_OVERRIDES)
-        )
+        overrides.add(self._store.feed.stated(after, head.position, now - overrides.lifetime, MAX_OVERRIDES))

@@ -9,7 +9,7 @@ from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
 from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
-from spamd.store.lessons import ADMIN, Lesson
+from spamd.store.records import ADMIN, Lesson
 
 _CANDIDATES = 16  # per handle and teacher, newest first: bounds the work for one campaign
 

@@ -11,8 +11,7 @@ from spamd.mail.likeness import copy_key, identity
 from spamd.mail.reader import read_excerpt
 from spamd.service.copies import signature
 from spamd.service.secret_keys import KEY_PATTERN
-from spamd.store.lessons import ADMIN, Lesson
-from spamd.store.remembered import Mail
+from spamd.store.records import ADMIN, Lesson, Mail
 
 _KEY = re.compile(rf"(?<=\+){KEY_PATTERN}(?=@)".encode(), re.IGNORECASE)
 

@@ -10,7 +10,7 @@ from spamd.mail.likeness import MESSAGE_ID, message_id_anchor
 from spamd.service.mailbox import Mailbox
 from spamd.service.reading import make_lesson
 from spamd.service.users import addresses_in, normal
-from spamd.store.lessons import Lesson
+from spamd.store.records import Lesson
 from spamd.store.remembered import RememberedMail
 
 _CANDIDATES = 8

@@ -11,8 +11,8 @@ from spamd.mail.likeness import identity
 from spamd.service.reading import make_lesson
 from spamd.service.service import Service
 from spamd.store.history import Search
-from spamd.store.lessons import ADMIN, Selection
-from spamd.store.remembered import Mail
+from spamd.store.lessons import Selection
+from spamd.store.records import ADMIN, Mail
 
 log = logging.getLogger(__name__)
 

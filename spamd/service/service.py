@@ -26,7 +26,7 @@ from spamd.service.receipts import Receipt
 from spamd.service.replies import Sent
 from spamd.service.users import Users, home_domain, normal
 from spamd.service.verdict import Marker, Verdict
-from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -175,7 +175,7 @@ class Service:
 
     def ping(self) -> bool:
         """Raises StoreUnavailable if the database cannot be read."""
-        return self.store.lessons.head() is not None
+        return self.store.feed.head() is not None
 
     def sync(self) -> None:
         """Writes remembered mail, and reads others' lessons. Call it every FLUSH_SECONDS."""

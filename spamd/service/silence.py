@@ -13,7 +13,7 @@ from spamd.service.reading import make_lesson
 from spamd.service.service import Service
 from spamd.service.usual_mail import usual_mail
 from spamd.store.lessons import Selection
-from spamd.store.remembered import Mail, first_id
+from spamd.store.records import Mail, first_id
 
 HAM_MARGIN = 3.2  # points under the threshold
 MARGIN_OF_SKEW, MAX_SKEW = (

@@ -13,7 +13,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.model import learner
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
-from spamd.store.lessons import Head, Lesson
+from spamd.store.records import Head, Lesson
 from spamd.store.store import Store
 
 CACHED = 1500
@@ -46,8 +46,8 @@ class Trainer:
 
     def load(self, outdated_too: bool = False) -> bool:
         """Starts from the newest sound checkpoint. If there is none, from nothing, and returns False."""
-        self.head = self._store.lessons.head()
-        for head, parts in self._store.checkpoints.sound(
+        self.head = self._store.feed.head()
+        for head, parts in self._store.feed.checkpoints(
             self._version, None if outdated_too else self.head.epoch
         ):
             self._learner.load(parts)
@@ -59,7 +59,7 @@ class Trainer:
     def step(self) -> int:
         """Learns the next batch, and returns how many positions that advanced."""
         start = self.at.position
-        self.head, lessons = self._store.lessons.after(start, BATCH)
+        self.head, lessons = self._store.feed.after(start, BATCH)
         self._is_spoiled |= self.head.position < start  # a failover or a recovery set the log back
         for lesson in lessons:
             if lesson.label in self._labels:  # the admin may have dropped a label
@@ -80,7 +80,7 @@ class Trainer:
         self.saved = self.at
 
     def _learn(self, lesson: Lesson) -> None:
-        replaced = self._store.lessons.at(lesson.replaces) if lesson.replaces else None
+        replaced = self._store.feed.at(lesson.replaces) if lesson.replaces else None
         replaces = self._example(replaced) if replaced and replaced.label in self._labels else None
         try:
             self.on_lesson(lesson, self._learner.learn(self._example(lesson), replaces))
@@ -105,5 +105,5 @@ class Trainer:
         if position in self._cache:
             self._cache.move_to_end(position)
             return self._cache[position]
-        lesson = self._store.lessons.at(position)
+        lesson = self._store.feed.at(position)
         return self._features(lesson) if lesson else None

@@ -10,7 +10,7 @@ from spamd.service.service import Service
 from spamd.service.silence import learn_from_silence
 from spamd.service.trainer import Trainer
 from spamd.store.leases import UPKEEP
-from spamd.store.lessons import Lesson
+from spamd.store.records import Lesson
 
 if TYPE_CHECKING:
     from spamd.model.drift import DriftDetector

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from spamd.lesson import DAY
 from spamd.mail.likeness import FIRST_TEXT_ANCHOR, SENDER
-from spamd.store.remembered import time_of
+from spamd.store.records import time_of
 
 GROWTH = 3  # times the usual number that is still no flood
 FLOOD_SLACK = 50  # messages a day on top of that

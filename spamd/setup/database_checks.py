@@ -8,15 +8,15 @@ from pathlib import Path
 from spamd.config.settings import Settings
 from spamd.failures import Failure
 from spamd.setup.finding import Finding, ok, problem, warning
-from spamd.store.database import Database
 from spamd.store.migrate import revision_of
+from spamd.store.store import database_at
 
 LOW_SPACE = 500 << 20
 
 
 def check_database(settings: Settings) -> Iterator[Finding]:
     try:
-        database = Database(settings.database)
+        database = database_at(settings.database)
         if database.is_missing() or revision_of(database) is None:
             yield warning(
                 f"database {database.name} does not exist yet", "Start the daemon, which creates it"

@@ -1,25 +1,19 @@
-"""Saved models. They only spare a replay of the log, so a damaged one is skipped."""
+"""Saves models, which spares a replay of the log. The feed reads them."""
 
-import logging
 import os
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import sqlalchemy as sa
 
-from spamd.failures import StoreUnavailable
 from spamd.store.database import Database
-from spamd.store.lessons import Head
+from spamd.store.feed import NEWEST_FIRST, checksum
+from spamd.store.records import Head
 from spamd.store.schema import checkpoint_chunks as chunk_table
 from spamd.store.schema import checkpoints
-
-log = logging.getLogger(__name__)
 
 CHUNK = 4 << 20
 KEPT = 2
 _ABANDONED_SECONDS = 600
-_NEWEST_FIRST = (checkpoints.c.epoch.desc(), checkpoints.c.position.desc(), checkpoints.c.time.desc())
 
 
 class Checkpoints:
@@ -46,12 +40,12 @@ class Checkpoints:
                     connection.execute(chunk_table.insert(), row)
         with self._database.write() as connection:
             finish = checkpoints.update().where(checkpoints.c.id == name)
-            connection.execute(finish.values(checksum=_checksum(head, parts)))
+            connection.execute(finish.values(checksum=checksum(head, parts)))
         self._drop_old(now)
 
     def _drop_old(self, now: float) -> None:
         with self._database.write() as connection:
-            rows = connection.execute(sa.select(checkpoints).order_by(*_NEWEST_FIRST)).all()
+            rows = connection.execute(sa.select(checkpoints).order_by(sa.text(NEWEST_FIRST))).all()
             whole = [row for row in rows if row.checksum is not None]
             # An earlier epoch holds traces of lessons that were taken back.
             kept = [row.id for row in whole[:KEPT] if row.epoch == whole[0].epoch]
@@ -61,38 +55,3 @@ class Checkpoints:
             connection.execute(
                 chunk_table.delete().where(chunk_table.c.checkpoint.not_in(sa.select(checkpoints.c.id)))
             )
-
-    def sound(self, version: str, epoch: int | None) -> Iterator[tuple[Head, dict[str, bytes]]]:
-        """The undamaged checkpoints of a version, newest first; of any epoch if None."""
-        query = sa.select(checkpoints).where(
-            checkpoints.c.version == version, checkpoints.c.checksum.is_not(None)
-        )
-        query = query if epoch is None else query.where(checkpoints.c.epoch == epoch)
-        with self._database.read() as connection:
-            rows = connection.execute(query.order_by(*_NEWEST_FIRST)).all()
-        for row in rows:
-            head = Head(row.epoch, row.position)
-            try:
-                parts = self._parts(row.id)
-            except (StoreUnavailable, TypeError):  # SQLite lets any type stand in a damaged column
-                parts = {}
-            if _checksum(head, parts) == row.checksum:
-                yield head, parts
-            else:
-                log.warning("the checkpoint at lesson %s is damaged; using the lesson log", row.position)
-
-    def _parts(self, name: str) -> dict[str, bytes]:
-        query = sa.select(chunk_table.c.part, chunk_table.c.data).where(chunk_table.c.checkpoint == name)
-        pieces = defaultdict(list)
-        with self._database.read() as connection:
-            for part, data in connection.execute(query.order_by(chunk_table.c.part, chunk_table.c.number)):
-                pieces[part].append(data)
-        return {part: b"".join(data) for part, data in pieces.items()}
-
-
-def _checksum(head: Head, parts: Mapping[str, bytes]) -> int:
-    # The epoch is left out, because a restore renumbers it.
-    checksum = zlib.crc32(repr((head.position, sorted(parts))).encode())
-    for part in sorted(parts):
-        checksum = zlib.crc32(parts[part], checksum)
-    return checksum

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 
 from spamd.mail.excerpt import Excerpt
 from spamd.store import schema
-from spamd.store.lessons import ADMIN, BATCH, chunks, remove
+from spamd.store.lessons import BATCH, chunks, remove
+from spamd.store.records import ADMIN
 from spamd.store.store import Store
 
 
@@ -43,6 +44,6 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) ->
 
 def _admin_lessons(store: Store, is_theirs: Callable[[Excerpt], bool]) -> Iterator[int]:
     position = 0
-    while batch := store.lessons.after(position, BATCH)[1]:
+    while batch := store.feed.after(position, BATCH)[1]:
         position = batch[-1].position
         yield from (x.position for x in batch if x.teacher == ADMIN and is_theirs(Excerpt.decode(x.excerpt)))

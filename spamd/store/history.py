@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
-from spamd.store.remembered import Mail, first_id
+from spamd.store.records import Mail, first_id
 from spamd.store.schema import drifts, lessons, mail, traffic
 
 HOUR = 3600

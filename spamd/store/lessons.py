@@ -1,43 +1,19 @@
 """The lesson log. It is the truth: every model is a function of the rows that it holds."""
 
-import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
 from spamd.store.precedence import WEAK, contest, moves_for
+from spamd.store.records import Head, Lesson, lessons_in
 from spamd.store.schema import lessons, log_head
 
-ADMIN = ""  # the teacher of what the admin learns or imports
 BATCH = 500
-
-
-@dataclass(frozen=True, slots=True)
-class Lesson:
-    time: float
-    label: str
-    source: Source
-    teacher: str
-    identity: str  # the same for every copy of one message
-    mail_id: str | None  # of the remembered message, if there was one
-    verdict: str | None  # the label that we gave it then
-    copy_key: str  # with `signature`, finds near copies
-    signature: bytes
-    excerpt: bytes
-    owner: str = ""
-    position: int = 0
-    replaces: int | None = None
-    in_force: bool = True
-
-
-class Head(NamedTuple):
-    epoch: int
-    position: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,33 +40,15 @@ class Selection:
         )
 
 
-_FIELDS = [field.name for field in dataclasses.fields(Lesson)]
-_WHOLE = sa.select(*(lessons.c[name] for name in _FIELDS))
-_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in _FIELDS))
+_WHOLE = sa.select(*(lessons.c[name] for name in Lesson._fields))
+_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
 _HEAD = sa.select(log_head.c.epoch, log_head.c.position)
 _MOVABLE = lessons.c.in_force & lessons.c.replaces.is_(None)
-_AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
-_STATED_IN = (
-    _BRIEF.where(lessons.c.position > sa.bindparam("after"), lessons.c.position <= sa.bindparam("until"))
-    # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
-    .where(lessons.c.source + "" == sa.bindparam("source"))
-    .where(lessons.c.in_force, lessons.c.time >= sa.bindparam("since"))
-    .order_by(lessons.c.position.desc())
-    .limit(sa.bindparam("limit"))
-)
-
-
-def _lessons(rows: Iterable[Any]) -> list[Lesson]:
-    return [Lesson(time, label, Source(source), *rest) for time, label, source, *rest in rows]
 
 
 class LessonLog:
     def __init__(self, database: Database) -> None:
         self._database = database
-
-    def head(self) -> Head:
-        with self._database.read() as connection:
-            return Head(*connection.execute(_HEAD).one())
 
     def append(self, offered: Sequence[Lesson]) -> int:
         """Commits those that say something new, and returns how many did."""
@@ -105,8 +63,10 @@ class LessonLog:
                 if not is_new:
                     continue
                 position += 1
-                row = {name: getattr(lesson, name) for name in _FIELDS}
-                rows[position] = row | {"position": position, "replaces": rival and rival["position"]}
+                rows[position] = lesson._asdict() | {
+                    "position": position,
+                    "replaces": rival and rival["position"],
+                }
                 standing[lesson.identity] = [x for x in standing[lesson.identity] if x is not rival]
                 standing[lesson.identity].append(rows[position])
             if rows:
@@ -118,21 +78,10 @@ class LessonLog:
                 )
         return position - start
 
-    def after(self, position: int, limit: int) -> tuple[Head, list[Lesson]]:
-        """The next lessons in order, with the head of the log that they were read from."""
-        query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
-        with self._database.read() as connection:
-            head = Head(*connection.execute(_HEAD).one())
-            return head, _lessons(connection.execute(query)) if head.position > position else []
-
-    def at(self, position: int) -> Lesson | None:
-        with self._database.read() as connection:
-            return next(iter(_lessons(connection.execute(_AT, {"position": position}))), None)
-
     def newest(self, selection: Selection, limit: int | None = None) -> list[Lesson]:
         query = _WHOLE.where(selection.where()).order_by(lessons.c.position.desc()).limit(limit)
         with self._database.read() as connection:
-            return _lessons(connection.execute(query))
+            return lessons_in(connection.execute(query))
 
     def about(self, identities: Sequence[str], mail_ids: Sequence[str] = ()) -> list[int]:
         """The positions of the lessons about these messages."""
@@ -140,23 +89,6 @@ class LessonLog:
         keys += [lessons.c.mail_id.in_(x) for x in chunks(mail_ids)]
         with self._database.read() as connection:
             return [x for key in keys for x in connection.scalars(sa.select(lessons.c.position).where(key))]
-
-    def stated(self, after: int, until: int, since: float, limit: int) -> list[Lesson]:
-        """The newest reports and admin's lessons in force, up to `limit` of each, without excerpts."""
-        span = {"after": after, "until": until, "since": since, "limit": limit}
-        with self._database.read() as connection:
-            found = [
-                connection.execute(_STATED_IN, span | {"source": x}).all() for x in Source if x.overrides
-            ]
-        return sorted(_lessons([*found[0], *found[1]]), key=lambda lesson: lesson.position)
-
-    def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
-        """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
-        query = _BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc()).limit(limit)
-        with self._database.read() as connection:
-            keys = (lessons.c.identity == identity, lessons.c.copy_key == copy_key)
-            found = {x.position: x for key in keys for x in _lessons(connection.execute(query.where(key)))}
-        return [found[position] for position in sorted(found, reverse=True)]
 
     def count(self, selection: Selection | None = None) -> int:
         query = sa.select(sa.func.count()).select_from(lessons).where((selection or Selection()).where())
@@ -246,7 +178,7 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
         query = _BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
         standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
         rows = []
-        for lesson in _lessons(connection.execute(query)):
+        for lesson in lessons_in(connection.execute(query)):
             is_new, rival = contest(lesson.label, lesson.source, lesson.teacher, standing[lesson.identity])
             if not is_new:  # it only restored what a removed lesson had changed
                 connection.execute(lessons.delete().where(lessons.c.position == lesson.position))
@@ -254,9 +186,7 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
             if rival:
                 rival["in_force"] = False
                 standing[lesson.identity].remove(rival)
-            rows.append(
-                dataclasses.asdict(lesson) | {"in_force": True, "replaces": rival and rival["position"]}
-            )
+            rows.append(lesson._asdict() | {"in_force": True, "replaces": rival and rival["position"]})
             standing[lesson.identity].append(rows[-1])
         for row in rows:
             change = lessons.update().where(lessons.c.position == row["position"])

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from spamd.failures import BadSettings
 from spamd.store.database import Database
-from spamd.store.schema import REVISION
+
+REVISION = "0001"  # of the latest migration
 
 _HERE = Path(__file__).parent
 # A wheel carries the migrations inside this package; a checkout has them at its top.
@@ -15,10 +14,9 @@ MIGRATIONS = _HERE / "migrations" if (_HERE / "migrations").is_dir() else _HERE.
 
 def revision_of(database: Database) -> str | None:
     """None if it has no tables yet. A format from a newer spamd is refused before anything is written."""
-    with database.read() as connection:
-        if not sa.inspect(connection).has_table("alembic_version"):
-            return None
-        found: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if not database.has_table("alembic_version"):
+        return None
+    found: str | None = next((x for (x,) in database.rows("SELECT version_num FROM alembic_version")), None)
     if found is not None and not (len(found) == len(REVISION) and found <= REVISION):
         raise BadSettings(
             f"database {database.name} has format {found!r}, from a newer spamd than this one "

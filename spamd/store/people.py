@@ -35,11 +35,6 @@ class People:
                 if rows:
                     connection.execute(self._database.upsert(table, lambda new: {"time": new.time}), rows)
 
-    def correspondents(self, since: float, limit: int) -> list[int]:
-        query = sa.select(correspondents.c.pair).where(correspondents.c.time >= since)
-        with self._database.read() as connection:
-            return list(connection.scalars(query.order_by(correspondents.c.time.desc()).limit(limit)))
-
     def unsettled(self, active_before: float) -> list[tuple[str, float, float]]:
         """(user, settled until, last active before `active_before`), where the last is the later."""
         settled = sa.func.coalesce(sa.func.max(users.c.settled_until), 0.0)

@@ -1,10 +1,8 @@
 """Remembered mail: what was scanned lately, and each user's index to it."""
 
 import math
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -14,6 +12,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store.database import Database
 from spamd.store.lessons import chunks
+from spamd.store.records import Arrival, Mail, first_id, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
 
 ENTRY = np.dtype([("id", "S32"), ("anchors", "<u4", (SKETCH_BYTES // 4,))])
@@ -21,41 +20,6 @@ BLOCK_MESSAGES = 512
 BLOCK_SECONDS = 6 * 3600
 LOWEST_BAND, HIGHEST_BAND = -20, 30
 _EXPIRY_BATCH = 2000
-
-
-def new_id(time: float) -> str:
-    """Milliseconds, which keep the tables in order, then 80 bits that nobody can guess."""
-    return first_id(time) + os.urandom(10).hex()
-
-
-def first_id(time: float) -> str:
-    """Sorts before every id from `time` on."""
-    return f"{max(0, int(time * 1000)):012x}"
-
-
-def time_of(mail_id: str) -> float:
-    return int(mail_id[:12], 16) / 1000
-
-
-class Mail(NamedTuple):
-    id: str
-    sender: str
-    users: str  # one a line
-    subject: str
-    label: str
-    score: float
-    reason: str
-    outcome: str
-
-    @property
-    def time(self) -> float:
-        return time_of(self.id)
-
-
-class Arrival(NamedTuple):
-    mail: Mail
-    excerpt: bytes
-    sketch: bytes | None  # None if it reached no mailbox, so that nobody can report it or be silent on it
 
 
 class RememberedMail:

@@ -4,8 +4,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-REVISION = "0001"
-
 metadata = sa.MetaData()
 
 

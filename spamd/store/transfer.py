@@ -11,7 +11,8 @@ from spamd.failures import BadInput, MissingInput, StoreUnavailable
 from spamd.store import schema
 from spamd.store.database import Database
 from spamd.store.lessons import lock_head
-from spamd.store.migrate import migrate, revision_of
+from spamd.store.migrate import REVISION, migrate, revision_of
+from spamd.store.sqlite import Sqlite
 
 Progress = Callable[[int], object]
 _TABLES = [
@@ -22,7 +23,7 @@ _TABLES = [
 def back_up(database: Database, target: Path, progress: Progress) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".spamd-backup-") as folder:
-        copy = _file(Path(folder, "backup"))
+        copy = Sqlite(Path(folder, "backup"))
         migrate(copy)
         with database.read() as source, copy.write() as destination:
             head = source.execute(sa.select(schema.log_head)).one()
@@ -37,10 +38,10 @@ def restore(database: Database, backup: Path, progress: Progress) -> None:
     if not backup.is_file():
         raise MissingInput(f"{backup}: no such file")
     with tempfile.TemporaryDirectory() as folder:
-        saved = _file(backup)
+        saved = Sqlite(backup)
         revision = _revision_of_backup(saved)
-        if revision != schema.REVISION:  # migrate a copy, never the backup itself
-            saved = _file(shutil.copyfile(backup, Path(folder, "backup")))
+        if revision != REVISION:  # migrate a copy, never the backup itself
+            saved = Sqlite(shutil.copyfile(backup, Path(folder, "backup")))
             migrate(saved)
         with saved.read() as source, database.write() as destination:
             head = source.execute(sa.select(schema.log_head)).one()
@@ -64,10 +65,6 @@ def _revision_of_backup(saved: Database) -> str:
     if revision is None:
         raise BadInput(f"{saved.name} is not a spamd backup")
     return revision
-
-
-def _file(path: Path) -> Database:
-    return Database(sa.URL.create("sqlite", database=str(path)))
 
 
 def _copy(source: sa.Connection, destination: sa.Connection, progress: Progress) -> None:

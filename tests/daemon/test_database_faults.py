@@ -9,7 +9,6 @@ from contextlib import closing
 import pytest
 
 from spamd.failures import StoreUnavailable
-from spamd.store import database
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import attached, parse, pitch
@@ -83,11 +82,9 @@ def test_a_replaced_database_takes_no_report_until_a_reload(daemon):
 def test_a_read_only_database_defers_reports(tmp_path, monkeypatch, caplog):
     site = Site(tmp_path).train()
     site.store.close()
-    connect = database.sa.engine.default.DefaultDialect.connect  # root may write any file, so ask SQLite
+    connect = sqlite3.connect  # root may write any file, so ask SQLite
     monkeypatch.setattr(
-        database.sa.engine.default.DefaultDialect,
-        "connect",
-        lambda dialect, name, **options: connect(dialect, name.replace("mode=rw", "mode=ro"), **options),
+        sqlite3, "connect", lambda name, **options: connect(name.replace("mode=rw", "mode=ro"), **options)
     )
     assert site.verdict(letters.spam(1)).is_spam
     with pytest.raises(StoreUnavailable):

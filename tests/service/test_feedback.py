@@ -26,7 +26,7 @@ def teachers(site):
 def test_a_report_names_the_original_and_learns_it_not_the_forward(site, forward):
     delivered = site.deliver(pitch())
     assert parse(delivered)["X-Spam-Id"] in site.report(forward(delivered)).text
-    assert site.store.lessons.at(1).excerpt == site.service.read(pitch()).encode()
+    assert site.store.feed.at(1).excerpt == site.service.read(pitch()).encode()
 
 
 def test_reporting_twice_counts_once_and_the_opposite_replaces_it(site):

@@ -118,7 +118,7 @@ def test_upkeep_moves_to_another_node_when_its_holder_dies(site, tmp_path):
 
 
 def test_a_rise_in_mistakes_is_noted_as_drift(site):
-    upkeep, report = Upkeep(site.service), site.store.lessons.at(61)
+    upkeep, report = Upkeep(site.service), site.store.feed.at(61)
     upkeep.work(site.trainer)
     for was_right in [True] * 1000 + [True, False] * 200:
         upkeep.observe(report, was_right)
@@ -132,7 +132,7 @@ def test_a_fault_in_the_middle_of_a_lesson_does_not_apply_it_twice(site, tmp_pat
     restarted = Site(tmp_path, database=site.settings.database)
     site.learn("spam", pitch(2))
     with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
-        patch.setattr(restarted.store.lessons, "at", Mock(side_effect=StoreUnavailable("away")))
+        patch.setattr(restarted.store.feed, "at", Mock(side_effect=StoreUnavailable("away")))
         restarted.catch_up()
     restarted.catch_up()
     assert scores(restarted) == scores(site)

@@ -17,15 +17,14 @@ from alembic.script import ScriptDirectory
 
 from spamd.failures import BadSettings
 from spamd.store import schema
-from spamd.store.database import Database
-from spamd.store.migrate import MIGRATIONS, revision_of
-from spamd.store.store import open_store
+from spamd.store.migrate import MIGRATIONS, REVISION, revision_of
+from spamd.store.store import database_at, open_store
 from tests.rigs import letters
 from tests.rigs.site import Site
 
 
 def test_the_migrations_build_the_schema(store):
-    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == schema.REVISION
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == REVISION
     with store.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
@@ -34,13 +33,13 @@ def test_a_migration_that_fails_leaves_nothing(database_url, monkeypatch):
     monkeypatch.setattr(op, "execute", lambda statement: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         open_store(database_url)
-    with Database(database_url).read() as connection:
+    with database_at(database_url).read() as connection:
         assert sa.inspect(connection).get_table_names() == []
 
 
 def test_nodes_that_start_together_migrate_once(database_url):
     with ProcessPoolExecutor(3, get_context("spawn")) as nodes:
-        assert list(nodes.map(_start, [database_url] * 3)) == [schema.REVISION] * 3
+        assert list(nodes.map(_start, [database_url] * 3)) == [REVISION] * 3
 
 
 def _start(url):

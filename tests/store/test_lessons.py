@@ -3,7 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spamd.lesson import Source
-from spamd.store.lessons import Lesson, Selection
+from spamd.store.lessons import Selection
+from spamd.store.records import Lesson
 
 
 def lesson(identity, label="spam", source=Source.REPORT, teacher="a@example.com", time=1.0):
@@ -11,7 +12,7 @@ def lesson(identity, label="spam", source=Source.REPORT, teacher="a@example.com"
 
 
 def standing(store):
-    return [(x.identity, x.label, x.source) for x in store.lessons.after(0, 9999)[1] if x.in_force]
+    return [(x.identity, x.label, x.source) for x in store.feed.after(0, 9999)[1] if x.in_force]
 
 
 def test_reporting_twice_counts_once(store):
@@ -22,7 +23,7 @@ def test_the_opposite_report_replaces_the_first(store):
     store.lessons.append([lesson("m", "spam")])
     store.lessons.append([lesson("m", "ham")])
     assert store.lessons.in_force() == {("ham", Source.REPORT): 1}
-    assert store.lessons.at(2).replaces == 1
+    assert store.feed.at(2).replaces == 1
 
 
 def test_each_teacher_has_a_voice(store):
@@ -42,13 +43,13 @@ def test_taking_a_lesson_back_restores_what_it_replaced(store):
     store.lessons.append([lesson("m", "ham", Source.SILENCE), lesson("m", "spam")])
     assert store.lessons.take_back(Selection(source=Source.REPORT)) == 1
     assert standing(store) == [("m", "ham", Source.SILENCE)]
-    assert store.lessons.head().epoch == 1
+    assert store.feed.head().epoch == 1
 
 
 def test_taking_back_a_change_of_mind_leaves_one_lesson(store):
     store.lessons.append([lesson("m", label) for label in ("spam", "ham", "spam")])
     store.lessons.take_back(Selection(positions=[2]))
-    assert [(x.position, x.in_force) for x in store.lessons.after(0, 9)[1]] == [(1, True)]
+    assert [(x.position, x.in_force) for x in store.feed.after(0, 9)[1]] == [(1, True)]
 
 
 def test_a_period_includes_its_start_and_not_its_end(store):
@@ -69,6 +70,6 @@ def test_a_follower_misses_no_lesson_of_concurrent_writers(store):
     with ThreadPoolExecutor(4) as writers:
         writes = [writers.submit(store.lessons.append, [lesson(str(n))]) for n in range(80)]
         while not all(write.done() for write in writes):
-            seen += store.lessons.after(seen[-1].position if seen else 0, 100)[1]
-    seen += store.lessons.after(seen[-1].position if seen else 0, 100)[1]
+            seen += store.feed.after(seen[-1].position if seen else 0, 100)[1]
+    seen += store.feed.after(seen[-1].position if seen else 0, 100)[1]
     assert [x.position for x in seen] == list(range(1, 81))

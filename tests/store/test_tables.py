@@ -3,8 +3,7 @@
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store import checkpoints, schema
-from spamd.store.lessons import Head
-from spamd.store.remembered import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Head, Mail, new_id
 
 NOW = 1_800_000_000.0
 
@@ -46,13 +45,13 @@ def test_the_newest_sound_checkpoint_comes_first_and_few_are_kept(store, monkeyp
     monkeypatch.setattr(checkpoints, "CHUNK", 10)
     for position in (1, 2, 3):
         store.checkpoints.save(Head(0, position), "v", {"table": bytes([position]) * 25, "empty": b""}, NOW)
-    assert [head.position for head, _ in store.checkpoints.sound("v", 0)] == [3, 2]
-    assert next(store.checkpoints.sound("v", 0))[1] == {"table": b"\3" * 25, "empty": b""}
-    assert not list(store.checkpoints.sound("another", 0))
+    assert [head.position for head, _ in store.feed.checkpoints("v", 0)] == [3, 2]
+    assert next(store.feed.checkpoints("v", 0))[1] == {"table": b"\3" * 25, "empty": b""}
+    assert not list(store.feed.checkpoints("another", 0))
     chunks = schema.checkpoint_chunks
     with store.database.write() as connection:
         connection.execute(chunks.update().where(chunks.c.data == b"\3" * 5).values(data=b"wrong"))
-    assert [head.position for head, _ in store.checkpoints.sound("v", 0)] == [2]
+    assert [head.position for head, _ in store.feed.checkpoints("v", 0)] == [2]
 
 
 def test_a_duty_is_one_nodes_until_its_lease_ends(store):

@@ -11,11 +11,11 @@ from spamd.failures import BadInput, MissingInput
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def command(file: Path) -> None:
     """Copy the database to FILE, also while the daemon runs. An older FILE is replaced."""
-    from spamd.store.store import Store
+    from spamd.store.store import database_at
     from spamd.store.transfer import back_up
 
     settings = site.settings()
-    database = Store(settings.database).database
+    database = database_at(settings.database)
     if database.is_missing():
         raise MissingInput(f"database {database.name} does not exist, so there is nothing to back up")
     if database.path and file.exists() and file.samefile(database.path):

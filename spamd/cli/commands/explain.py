@@ -12,7 +12,7 @@ from spamd.failures import MissingInput
 if TYPE_CHECKING:
     from spamd.mail.excerpt import Excerpt
     from spamd.service.explanation import Account, Explanation
-    from spamd.store.remembered import Mail
+    from spamd.store.records import Mail
 
 
 @click.command(epilog="Example: spamd explain ~/Maildir/cur/1798880400.M1P2.mx")

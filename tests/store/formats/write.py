@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spamd.service.envelope import Envelope
 from spamd.service.secret_keys import digest
-from spamd.store.schema import REVISION
+from spamd.store.migrate import REVISION
 from spamd.store.transfer import back_up
 from tests.rigs import letters
 from tests.rigs.site import START, Site
