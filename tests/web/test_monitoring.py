@@ -53,7 +53,7 @@ def test_an_outage_is_reported_and_the_node_stays_in_service(tmp_path, admin):
 def test_a_hung_database_holds_up_no_probe(site, monkeypatch):
     released, calls = threading.Event(), []
     monkeypatch.setattr(monitoring, "PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(site.store.lessons, "head", lambda: (calls.append(1), released.wait(100)))
+    monkeypatch.setattr(site.store.feed, "head", lambda: (calls.append(1), released.wait(100)))
     with Served(site) as served:
         statuses = {json.loads(served.visitor().get("/healthz").text)["status"] for _ in range(3)}
         eventually(lambda: calls)
