@@ -16,12 +16,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", "hour"),
     )
     op.create_table(
-        "checkpoint_chunks",
+        "checkpoint_parts",
         sa.Column("checkpoint", sa.Text(), nullable=False),
-        sa.Column("part", sa.Text(), nullable=False),
-        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("checksum", sa.BigInteger(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("checkpoint", "part", "number"),
+        sa.PrimaryKeyConstraint("checkpoint", "name"),
     )
     op.create_table(
         "checkpoints",
@@ -30,7 +30,7 @@ def upgrade() -> None:
         sa.Column("epoch", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("position", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("version", sa.Text(), nullable=False),
-        sa.Column("checksum", sa.BigInteger(), nullable=True),
+        sa.Column("is_whole", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -78,7 +78,7 @@ def upgrade() -> None:
         sa.Column("excerpt", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("position"),
     )
-    op.create_index("lessons_by_copy", "lessons", ["copy_key"], unique=False)
+    op.create_index("lessons_by_copy", "lessons", ["copy_key", "label"], unique=False)
     op.create_index("lessons_by_identity", "lessons", ["identity"], unique=False)
     op.create_index("lessons_by_mail", "lessons", ["mail_id"], unique=False)
     op.create_index(

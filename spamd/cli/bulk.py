@@ -18,7 +18,7 @@ _job: list[Any] = []  # how forked processes get their work without pickling it
 def in_batches(
     work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
 ) -> Iterator[list[Result]]:
-    """The results of each batch, in order. `work` must not use the database."""
+    """The results of each batch, in order. If `work` uses the database, close that first."""
     starts = range(0, len(items), BATCH)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     _job[:] = work, items

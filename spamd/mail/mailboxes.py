@@ -4,7 +4,7 @@ import mmap
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from spamd.failures import BadInput, MissingInput
 from spamd.mail.patterns import lazy
@@ -25,10 +25,11 @@ _PACKED = {
     b"BZh9": "bzip2",
     b"\x28\xb5\x2f\xfd": "zstd",
 }
+_ARCHIVES = tuple(_PACKED)
+_PIECE_BYTES = 1 << 16
 
 
-@dataclass(frozen=True, slots=True)
-class Stored:
+class Stored(NamedTuple):
     """Where a message is. Small, so that it can be sent to another process and read there."""
 
     name: str  # its path, with ":N" for the Nth of several in an mbox
@@ -37,12 +38,11 @@ class Stored:
     content: bytes | None = None  # what came through a pipe cannot be read again
 
     def read(self, limit: int = -1) -> bytes:
-        data = self.content
-        if data is None:
-            start, end = self.span or (0, -1)
-            size = min((size for size in (end - start, limit) if size >= 0), default=-1)
-            data = _read_file(self.path, start, size)
-        return _unescape(data) if self.span else data
+        if self.span is None:
+            return _read_file(self.path, 0, limit) if self.content is None else self.content
+        start, end = self.span
+        size = end - start if limit < 0 else min(limit, end - start)
+        return _unescape(_read_file(self.path, start, size) if self.content is None else self.content)
 
     @property
     def time(self) -> float | None:
@@ -95,7 +95,7 @@ def in_file(path: str, named: bool = False) -> list[Stored]:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         head = os.read(descriptor, 1024)
-        if head.startswith(tuple(_PACKED)):
+        if head.startswith(_ARCHIVES):
             if not named:
                 return []
             kind = next(kind for magic, kind in _PACKED.items() if head.startswith(magic))
@@ -164,10 +164,17 @@ def _unescape(data: bytes) -> bytes:
 
 
 def _read_file(path: str, start: int, size: int) -> bytes:
+    """All of it if `size` is negative. A file object would take twice the system calls."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            if start:
-                file.seek(start)
-            return file.read(size)
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            if size >= 0:
+                return os.pread(descriptor, size, start)
+            pieces = []
+            while piece := os.read(descriptor, _PIECE_BYTES):
+                pieces.append(piece)
+            return b"".join(pieces)
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise unreadable(error, path) from error

@@ -1,7 +1,7 @@
 """Everything that scoring needs, laid out in one flat buffer. All zeros is an untrained model."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ T = TypeVar("T")
 _USER_FLAGS = 1 << 16
 _FADED_AWAY = 1e-7
 _SWEEP_ROWS = 1 << 14
+_BLOCK_BYTES = 1 << 19
 
 
 def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, ...], Any]]:
@@ -79,25 +80,37 @@ class State:
         self.lessons *= factor
         self.tokens *= factor
 
+    def clear(self) -> None:
+        for array in self._arrays.values():
+            array.fill(0)
+
     def dump(self) -> dict[str, bytes]:
-        """Each array as a bitmap of the rows in use, and those rows."""
+        """Each block as a bitmap of the rows in use, and then those rows; empty if there are none."""
         parts = {}
-        for name, array in self._arrays.items():
-            used = np.zeros(len(array), bool)
-            for column in array.reshape(len(array), -1).T:
+        for name, block in self._blocks():
+            used = np.zeros(len(block), bool)
+            for column in block.reshape(len(block), -1).T:
                 used |= column != 0
-            parts[f"{name}.used"] = np.packbits(used).tobytes()
-            parts[name] = _as_records(array).take(used.nonzero()[0]).tobytes()
+            rows = _as_records(block).take(used.nonzero()[0])
+            parts[name] = np.packbits(used).tobytes() + rows.tobytes() if len(rows) else b""
         return parts
 
     def load(self, parts: Mapping[str, bytes]) -> None:
-        was_used = self.lessons.any() or self.taught.any()
+        if self.lessons.any() or self.taught.any():  # otherwise leave untouched pages unallocated
+            self.clear()
+        for name, block in self._blocks():
+            if data := parts[name]:
+                records = _as_records(block)
+                used = np.unpackbits(np.frombuffer(data, np.uint8), count=len(block)).view(bool)
+                rows = np.frombuffer(data, records.dtype, offset=(len(block) + 7) // 8)
+                records[used.nonzero()[0]] = rows
+
+    def _blocks(self) -> Iterator[tuple[str, NDArray[Any]]]:
+        """The arrays in named pieces, small enough to work on within the processor's cache."""
         for name, array in self._arrays.items():
-            records = _as_records(array)
-            used = np.unpackbits(np.frombuffer(parts[f"{name}.used"], np.uint8), count=len(records))
-            if was_used:  # otherwise leave untouched pages unallocated
-                array.fill(0)
-            records.put(used.view(bool).nonzero()[0], np.frombuffer(parts[name], records.dtype))
+            rows = max(1, _BLOCK_BYTES // array.strides[0])
+            for start in range(0, len(array), rows):
+                yield f"{name}.{start}", array[start : start + rows]
 
 
 def _as_records(array: NDArray[Any]) -> NDArray[np.void]:

@@ -8,11 +8,10 @@ from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
 from spamd.service.copies import HANDLES, hashes_of, signature
-from spamd.service.overrides import Overrides
+from spamd.service.overrides import MAX_OVERRIDES, Overrides, OverridesOnDemand
 from spamd.store.records import Head, Lesson
 from spamd.store.store import Store
 
-MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
 MAX_CORRESPONDENTS = 200_000
 CORRESPONDENT_SECONDS = 365 * DAY
 _CORRESPONDENT_POLL = 5.0
@@ -50,6 +49,10 @@ class Mirror:
                 since = self._polled_at - _CLOCK_SLACK
                 self.correspondents.update(self._store.feed.correspondents(since, MAX_CORRESPONDENTS))
                 self._polled_at = now
+
+    def read_on_demand(self) -> None:
+        """Instead of a refresh, for a command that scores many messages for no user in particular."""
+        self.overrides = OverridesOnDemand(self._settings, self._store.feed)
 
     def look_up(self, excerpt: Excerpt) -> list[Lesson]:
         """Instead of a refresh, loads only the overrides that may bear on one message.

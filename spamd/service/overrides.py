@@ -9,8 +9,10 @@ from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
 from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
+from spamd.store.feed import Feed
 from spamd.store.records import ADMIN, Lesson
 
+MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
 _CANDIDATES = 16  # per handle and teacher, newest first: bounds the work for one campaign
 
 
@@ -26,10 +28,9 @@ class Override(NamedTuple):
 class _Bucket:
     """The overrides that share a sender's domain and link domains, indexed when first asked."""
 
-    __slots__ = ("_index", "_indexed", "labels", "overrides")
+    __slots__ = ("_index", "_indexed", "overrides")
 
     def __init__(self) -> None:
-        self.labels: set[str] = set()
         self.overrides: list[Override] = []
         self._index: dict[int | str | bytes, list[Override]] = {}
         self._indexed = 0
@@ -71,16 +72,16 @@ class Overrides:
         self._agreement = settings.feedback.agreement
         self._labels = settings.label_names
         self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)
+        self._given: set[tuple[str, str]] = set()  # each bucket's key with each label in it
         self._replaced: set[int] = set()
 
     def add(self, lessons: Iterable[Lesson]) -> None:
         for x in lessons:
             if x.label in self._labels:
-                bucket = self._buckets[x.copy_key]
-                bucket.overrides.append(
+                self._buckets[x.copy_key].overrides.append(
                     Override(x.position, x.time, x.label, x.teacher, x.identity, x.signature)
                 )
-                bucket.labels.add(x.label)
+                self._given.add((x.copy_key, x.label))
             if x.replaces:
                 self._replaced.add(x.replaces)
 
@@ -89,15 +90,22 @@ class Overrides:
 
         The user's own word comes first, then the admin's, then that of several users who agree.
         """
-        bucket = self._buckets.get(copy_key(excerpt)) if self._buckets else None
-        if bucket is None or bucket.labels == {label}:
-            return None
-        if not (copies := bucket.copies(excerpt, label)):
+        bucket = self._disputing(label, copy_key(excerpt), now) if self._given else None
+        if bucket is None or not (copies := bucket.copies(excerpt, label)):
             return None
         live = (x for x in copies if x.time > now - self.lifetime)
         last_word = {x.teacher: x for x in live if x.position not in self._replaced}
         decisive = last_word.get(user or ADMIN) or last_word.get(ADMIN) or self._agreed(last_word.values())
         return decisive if decisive and decisive.label != label else None
+
+    def _disputing(self, label: str, key: str, now: float) -> _Bucket | None:
+        for other in self._labels:
+            if other != label and (key, other) in self._given:
+                return self._bucket(key, now)
+        return None
+
+    def _bucket(self, key: str, now: float) -> _Bucket:
+        return self._buckets[key]
 
     def _agreed(self, voices: Iterable[Override]) -> Override | None:
         sides = defaultdict(list)
@@ -107,3 +115,16 @@ class Overrides:
         largest = max(sides.values(), key=len, default=[])
         is_tie = sum(len(side) == len(largest) for side in sides.values()) > 1
         return largest[-1] if len(largest) >= self._agreement and not is_tie else None
+
+
+class OverridesOnDemand(Overrides):
+    """Reads a bucket when it first disputes a verdict, which few do. For one thread that may wait."""
+
+    def __init__(self, settings: Settings, feed: Feed) -> None:
+        super().__init__(settings)
+        self._feed, self._given = feed, feed.copy_labels()
+
+    def _bucket(self, key: str, now: float) -> _Bucket:
+        if key not in self._buckets:
+            self.add(self._feed.copies(key, now - self.lifetime, MAX_OVERRIDES))
+        return self._buckets[key]

@@ -1,6 +1,7 @@
 """Keeps one model equal to the lesson log: loads a checkpoint, and learns what came after it."""
 
 import hashlib
+import logging
 from collections import OrderedDict
 from collections.abc import Callable
 
@@ -14,7 +15,10 @@ from spamd.model import learner
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.store.records import Head, Lesson
+from spamd.store.saved_model import DamagedCheckpoint, SavedModel
 from spamd.store.store import Store
+
+log = logging.getLogger(__name__)
 
 CACHED = 1500
 BATCH = 100
@@ -47,14 +51,21 @@ class Trainer:
     def load(self, outdated_too: bool = False) -> bool:
         """Starts from the newest sound checkpoint. If there is none, from nothing, and returns False."""
         self.head = self._store.feed.head()
-        for head, parts in self._store.feed.checkpoints(
-            self._version, None if outdated_too else self.head.epoch
-        ):
-            self._learner.load(parts)
-            self.at = self.saved = head
-            return True
+        for saved in self._store.feed.checkpoints(self._version):
+            if (outdated_too or saved.head.epoch == self.head.epoch) and self._resume(saved):
+                self.at = self.saved = saved.head
+                return True
         self.at = Head(self.head.epoch, 0)
         return False
+
+    def _resume(self, saved: SavedModel) -> bool:
+        try:
+            self._learner.load(saved)
+        except DamagedCheckpoint:
+            log.warning("the checkpoint at lesson %s is damaged; using the lesson log", saved.head.position)
+            self.model.state.clear()
+            return False
+        return True
 
     def step(self) -> int:
         """Learns the next batch, and returns how many positions that advanced."""

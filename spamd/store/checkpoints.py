@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from spamd.store.database import Database
-from spamd.store.feed import NEWEST_FIRST, checksum
+from spamd.store.feed import NEWEST_FIRST
 from spamd.store.records import Head
-from spamd.store.schema import checkpoint_chunks as chunk_table
-from spamd.store.schema import checkpoints
+from spamd.store.saved_model import checksum
+from spamd.store.schema import checkpoint_parts, checkpoints
 
-CHUNK = 4 << 20
+PARTS_AT_ONCE = 16
 KEPT = 2
 _ABANDONED_SECONDS = 600
 
@@ -21,37 +21,32 @@ class Checkpoints:
         self._database = database
 
     def save(self, head: Head, version: str, parts: Mapping[str, bytes], now: float) -> None:
-        """Each chunk is its own transaction, so that a report never waits for the whole."""
-        name = os.urandom(8).hex()
-        self._drop_old(now)  # on a full disk, what an earlier attempt left is in the way
+        """A few parts make a transaction, so that a report never waits for the whole."""
+        key = os.urandom(8).hex()
+        rows = [
+            {"checkpoint": key, "name": name, "checksum": checksum(head, name, data), "data": data}
+            for name, data in parts.items()
+        ]
         with self._database.write() as connection:
-            connection.execute(
-                checkpoints.insert().values(id=name, time=now, version=version, **head._asdict())
-            )
-        for part, data in parts.items():
-            for number, start in enumerate(range(0, len(data) or 1, CHUNK)):
-                row = {
-                    "checkpoint": name,
-                    "part": part,
-                    "number": number,
-                    "data": data[start : start + CHUNK],
-                }
-                with self._database.write() as connection:
-                    connection.execute(chunk_table.insert(), row)
+            _drop_old(connection, now)  # on a full disk, what an earlier attempt left is in the way
         with self._database.write() as connection:
-            finish = checkpoints.update().where(checkpoints.c.id == name)
-            connection.execute(finish.values(checksum=checksum(head, parts)))
-        self._drop_old(now)
+            heading = {"id": key, "time": now, "version": version, "is_whole": False}
+            connection.execute(checkpoints.insert(), heading | head._asdict())
+        for start in range(0, len(rows), PARTS_AT_ONCE):
+            with self._database.write() as connection:
+                connection.execute(checkpoint_parts.insert(), rows[start : start + PARTS_AT_ONCE])
+        with self._database.write() as connection:
+            connection.execute(checkpoints.update().where(checkpoints.c.id == key).values(is_whole=True))
+            _drop_old(connection, now)
 
-    def _drop_old(self, now: float) -> None:
-        with self._database.write() as connection:
-            rows = connection.execute(sa.select(checkpoints).order_by(sa.text(NEWEST_FIRST))).all()
-            whole = [row for row in rows if row.checksum is not None]
-            # An earlier epoch holds traces of lessons that were taken back.
-            kept = [row.id for row in whole[:KEPT] if row.epoch == whole[0].epoch]
-            growing = [row for row in rows if row.checksum is None and row.time > now - _ABANDONED_SECONDS]
-            doomed = [row.id for row in rows if row.id not in kept and row not in growing[:KEPT]]
-            connection.execute(checkpoints.delete().where(checkpoints.c.id.in_(doomed)))
-            connection.execute(
-                chunk_table.delete().where(chunk_table.c.checkpoint.not_in(sa.select(checkpoints.c.id)))
-            )
+
+def _drop_old(connection: sa.Connection, now: float) -> None:
+    rows = connection.execute(sa.select(checkpoints).order_by(sa.text(NEWEST_FIRST))).all()
+    whole = [row for row in rows if row.is_whole]
+    # An earlier epoch holds traces of lessons that were taken back.
+    kept = [row.id for row in whole[:KEPT] if row.epoch == whole[0].epoch]
+    growing = [row for row in rows if not row.is_whole and row.time > now - _ABANDONED_SECONDS]
+    doomed = [row.id for row in rows if row.id not in kept and row not in growing[:KEPT]]
+    connection.execute(checkpoints.delete().where(checkpoints.c.id.in_(doomed)))
+    is_orphan = checkpoint_parts.c.checkpoint.not_in(sa.select(checkpoints.c.id))
+    connection.execute(checkpoint_parts.delete().where(is_orphan))

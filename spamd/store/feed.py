@@ -1,22 +1,17 @@
 """All that scoring reads: lessons, checkpoints and correspondents. Plain SQL that both databases run."""
 
-import logging
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from typing import Any
 
-from spamd.failures import StoreUnavailable
 from spamd.lesson import Source
 from spamd.store.database import Database
 from spamd.store.records import Head, Lesson, lessons_in
-
-log = logging.getLogger(__name__)
+from spamd.store.saved_model import SavedModel
 
 NEWEST_FIRST = "epoch DESC, position DESC, time DESC"  # of checkpoints
 _HEAD = "SELECT epoch, position FROM log_head"
 _WHOLE = f"SELECT {', '.join(Lesson._fields)} FROM lessons"
 _BRIEF = _WHOLE.replace("excerpt", "substr(signature, 1, 0)")  # empty bytes
+_NEWEST = "ORDER BY position DESC LIMIT :limit"
 
 
 class Feed:
@@ -42,7 +37,7 @@ class Feed:
         """The newest reports and admin's lessons in force, up to `limit` of each, without excerpts."""
         # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
         sql = f"""{_BRIEF} WHERE position > :after AND position <= :until AND source || '' = :source
-            AND in_force AND time >= :since ORDER BY position DESC LIMIT :limit"""
+            AND in_force AND time >= :since {_NEWEST}"""
         span = {"after": after, "until": until, "since": since, "limit": limit}
         with self._database.snapshot() as query:
             rows = [row for x in Source if x.overrides for row in query(sql, span | {"source": x.value})]
@@ -53,42 +48,26 @@ class Feed:
         rows: list[Any] = []
         with self._database.snapshot() as query:
             for column, key in (("identity", identity), ("copy_key", copy_key)):
-                sql = f"{_BRIEF} WHERE {column} = :key AND in_force ORDER BY position DESC LIMIT :limit"
+                sql = f"{_BRIEF} WHERE {column} = :key AND in_force {_NEWEST}"
                 rows += query(sql, {"key": key, "limit": limit})
         return sorted(set(lessons_in(rows)), key=lambda lesson: -lesson.position)
+
+    def copy_labels(self) -> set[tuple[str, str]]:
+        """Each copy key with each label that it was ever given. It reads only an index."""
+        sql = "SELECT DISTINCT copy_key, label FROM lessons WHERE copy_key > ''"
+        return set(map(tuple, self._database.rows(sql)))
+
+    def copies(self, copy_key: str, since: float, limit: int) -> list[Lesson]:
+        """The newest lessons in force with a copy key, in order and without excerpts."""
+        sql = f"{_BRIEF} WHERE copy_key = :key AND in_force AND time >= :since {_NEWEST}"
+        return lessons_in(reversed(self._database.rows(sql, key=copy_key, since=since, limit=limit)))
 
     def correspondents(self, since: float, limit: int) -> list[int]:
         sql = "SELECT pair FROM correspondents WHERE time >= :since ORDER BY time DESC LIMIT :limit"
         return [pair for (pair,) in self._database.rows(sql, since=since, limit=limit)]
 
-    def checkpoints(self, version: str, epoch: int | None) -> Iterator[tuple[Head, dict[str, bytes]]]:
-        """The undamaged ones of a version, newest first; of any epoch if None."""
-        sql = f"""SELECT id, checksum, epoch, position FROM checkpoints
-            WHERE version = :version AND checksum IS NOT NULL ORDER BY {NEWEST_FIRST}"""
-        for name, expected, *place in self._database.rows(sql, version=version):
-            head = Head(*place)
-            if epoch not in (None, head.epoch):
-                continue
-            try:
-                parts = self._parts(name)
-            except (StoreUnavailable, TypeError):  # SQLite lets any type stand in a damaged column
-                parts = {}
-            if checksum(head, parts) == expected:
-                yield head, parts
-            else:
-                log.warning("the checkpoint at lesson %s is damaged; using the lesson log", head.position)
-
-    def _parts(self, name: str) -> dict[str, bytes]:
-        sql = "SELECT part, data FROM checkpoint_chunks WHERE checkpoint = :name ORDER BY part, number"
-        pieces = defaultdict(list)
-        for part, data in self._database.rows(sql, name=name):
-            pieces[part].append(data)
-        return {part: b"".join(data) for part, data in pieces.items()}
-
-
-def checksum(head: Head, parts: Mapping[str, bytes]) -> int:
-    # The epoch is left out, because a restore renumbers it.
-    total = zlib.crc32(repr((head.position, sorted(parts))).encode())
-    for part in sorted(parts):
-        total = zlib.crc32(parts[part], total)
-    return total
+    def checkpoints(self, version: str) -> list[SavedModel]:
+        """Those of a version that were saved whole, newest first."""
+        sql = "SELECT id, epoch, position FROM checkpoints WHERE version = :version AND is_whole"
+        rows = self._database.rows(f"{sql} ORDER BY {NEWEST_FIRST}", version=version)
+        return [SavedModel(self._database, key, Head(epoch, position)) for key, epoch, position in rows]

@@ -38,7 +38,7 @@ lessons = sa.Table(
     _column("copy_key", sa.Text),
     _column("signature", sa.LargeBinary),
     _column("excerpt", sa.LargeBinary),  # last, so that SQLite reads the rest without it
-    sa.Index("lessons_by_copy", "copy_key"),
+    sa.Index("lessons_by_copy", "copy_key", "label"),
     sa.Index("lessons_by_identity", "identity"),
     sa.Index("lessons_by_mail", "mail_id"),
     sa.Index("lessons_by_source", "source", "time", "in_force", "label", "verdict"),
@@ -126,15 +126,15 @@ checkpoints = sa.Table(
     _column("epoch", sa.BigInteger),
     _column("position", sa.BigInteger),
     _column("version", sa.Text),
-    sa.Column("checksum", sa.BigInteger),  # null until every chunk is there
+    _column("is_whole", sa.Boolean),  # false until every part is there
 )
 
-checkpoint_chunks = sa.Table(
-    "checkpoint_chunks",
+checkpoint_parts = sa.Table(
+    "checkpoint_parts",
     metadata,
     _column("checkpoint", sa.Text, key=True),
-    _column("part", sa.Text, key=True),
-    _column("number", sa.Integer, key=True),
+    _column("name", sa.Text, key=True),
+    _column("checksum", sa.BigInteger),
     _column("data", sa.LargeBinary),
 )
 

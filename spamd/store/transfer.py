@@ -69,7 +69,7 @@ def _revision_of_backup(saved: Database) -> str:
 
 def _copy(source: sa.Connection, destination: sa.Connection, progress: Progress) -> None:
     for table in _TABLES:
-        rows_at_once = 4 if table is schema.checkpoint_chunks else 500
+        rows_at_once = 16 if table is schema.checkpoint_parts else 500
         result = source.execute(sa.select(table).execution_options(yield_per=rows_at_once))
         for rows in result.mappings().partitions():
             destination.execute(table.insert(), [dict(row) for row in rows])

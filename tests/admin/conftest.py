@@ -5,7 +5,7 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from spamd.cli.main import cli
+from spamd.cli.root import cli
 from spamd.mail.edits import spam_id_of
 from spamd.service.clock import Clock, SimulatedClock
 from tests.rigs.site import Site

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from spamd.cli import bulk
-from spamd.cli.main import cli
+from spamd.cli.root import cli
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import USER, parse, pitch
@@ -69,6 +69,13 @@ def test_check_scores_without_learning_or_remembering(site):
     assert (first["path"], first["label"], second["label"]) == (f"{folder}/00000.eml", "spam", "ham")
     assert first["score"] >= 5 > second["score"]
     assert (site.lessons(), site.json("log")) == ({"ham": 60, "spam": 60}, [])
+
+
+@pytest.mark.parametrize("others", [0, 1, bulk.PARALLEL_FROM])
+def test_check_lets_a_lesson_decide_for_its_copies_among_any_number_of_messages(site, others):
+    site.run("learn", "spam", "-", stdin=pitch(1))
+    verdicts = site.json("check", site.write("mail", [pitch(2), *[letters.ham(1)] * others]))
+    assert [x["reason"] for x in verdicts] == ["reported", *["untrained"] * others]
 
 
 def test_check_creates_no_database(site):

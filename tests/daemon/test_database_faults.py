@@ -96,7 +96,7 @@ def test_a_damaged_checkpoint_is_rebuilt_from_the_log(tmp_path):
     daemon = Daemon(tmp_path).train()
     (before,) = daemon.json("check", "-", stdin=pitch())
     with closing(sqlite3.connect(tmp_path / "spamd.db")) as connection, connection:
-        connection.execute("UPDATE checkpoint_chunks SET data = zeroblob(length(data))")
+        connection.execute("UPDATE checkpoint_parts SET data = zeroblob(length(data))")
     with daemon:
         assert f"score={before['score']:.2f} " in parse(daemon.deliver(pitch()))["X-Spam-Status"]
     assert "damaged" in daemon.log

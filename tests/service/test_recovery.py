@@ -127,6 +127,13 @@ def test_a_rise_in_mistakes_is_noted_as_drift(site):
     assert site.store.history.drifts(0)
 
 
+def test_a_checkpoint_whose_last_part_is_damaged_leaves_no_trace(site, tmp_path):
+    site.trainer.save(0)
+    with site.store.database.write() as connection:
+        connection.exec_driver_sql("DELETE FROM checkpoint_parts WHERE name = 'progress'")
+    assert scores(Site(tmp_path, database=site.settings.database)) == scores(site)
+
+
 def test_a_fault_in_the_middle_of_a_lesson_does_not_apply_it_twice(site, tmp_path, monkeypatch):
     site.trainer.save(0)
     restarted = Site(tmp_path, database=site.settings.database)

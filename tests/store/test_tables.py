@@ -1,9 +1,12 @@
 """Remembered mail, checkpoints, leases and rates, on both databases."""
 
+import pytest
+
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store import checkpoints, schema
 from spamd.store.records import Arrival, Head, Mail, new_id
+from spamd.store.saved_model import DamagedCheckpoint
 
 NOW = 1_800_000_000.0
 
@@ -41,17 +44,29 @@ def test_old_mail_expires_in_batches(store):
     assert len(store.mail.index("a@example.com")) == 1
 
 
-def test_the_newest_sound_checkpoint_comes_first_and_few_are_kept(store, monkeypatch):
-    monkeypatch.setattr(checkpoints, "CHUNK", 10)
+def test_the_newest_checkpoint_comes_first_and_few_are_kept(store, monkeypatch):
+    monkeypatch.setattr(checkpoints, "PARTS_AT_ONCE", 1)
     for position in (1, 2, 3):
         store.checkpoints.save(Head(0, position), "v", {"table": bytes([position]) * 25, "empty": b""}, NOW)
-    assert [head.position for head, _ in store.feed.checkpoints("v", 0)] == [3, 2]
-    assert next(store.feed.checkpoints("v", 0))[1] == {"table": b"\3" * 25, "empty": b""}
-    assert not list(store.feed.checkpoints("another", 0))
-    chunks = schema.checkpoint_chunks
+    assert [saved.head.position for saved in store.feed.checkpoints("v")] == [3, 2]
+    assert store.feed.checkpoints("v")[0] == {"table": b"\3" * 25, "empty": b""}
+    assert not store.feed.checkpoints("another")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        schema.checkpoint_parts.update().values(data=b"wrong"),
+        schema.checkpoint_parts.delete(),
+        schema.checkpoints.update().values(position=2),
+    ],
+)
+def test_a_damaged_part_of_a_checkpoint_is_never_handed_out(store, damage):
+    store.checkpoints.save(Head(0, 1), "v", {"table": b"right"}, NOW)
     with store.database.write() as connection:
-        connection.execute(chunks.update().where(chunks.c.data == b"\3" * 5).values(data=b"wrong"))
-    assert [head.position for head, _ in store.feed.checkpoints("v", 0)] == [2]
+        connection.execute(damage)
+    with pytest.raises(DamagedCheckpoint):
+        store.feed.checkpoints("v")[0]["table"]
 
 
 def test_a_duty_is_one_nodes_until_its_lease_ends(store):

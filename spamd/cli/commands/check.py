@@ -30,10 +30,13 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)
     judge, now = Judge(settings, lambda: model, mirror), time.time()
     users = (site.user(settings, user),) if user else ()
-    if len(messages) == 1 and not user:
+    if user:
+        mirror.refresh(now)
+    elif len(messages) == 1:
         mirror.look_up(read(messages[0].read()))
     else:
-        mirror.refresh(now)
+        mirror.read_on_demand()
+    store.close()  # each process that shares the work connects for itself
 
     def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:
         # One stage at a time keeps its code and tables in the processor's caches.

@@ -1,0 +1,78 @@
+"""The `spamd` command: finds its subcommands, and turns a failure into one line and an exit code."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from spamd.cli import commands
+from spamd.cli.output import printable
+from spamd.failures import Failure
+
+
+class _Commands(click.Group):
+    """Imports only the command that is asked for. Each module in `commands` defines `command`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(x.name.rstrip("_").replace("_", "-") for x in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Example: spamd --config spamd.yaml serve",
+)
+@click.option(
+    "--config",
+    "-c",
+    type=click.Path(path_type=Path, readable=False),
+    envvar="SPAMD_CONFIG",
+    help="The settings file. Default: $SPAMD_CONFIG, else /etc/spamd/spamd.yaml.",
+)
+@click.version_option(package_name="spamd")
+def cli(config: Path | None) -> None:
+    """A self-learning spam filter for your own mail server."""
+
+
+def run() -> int | None:
+    """Returns the exit code."""
+    logging.basicConfig(format="spamd: %(message)s", level=logging.WARNING)
+    try:
+        code: int | None = cli.main(prog_name="spamd", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        code = os.EX_USAGE
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        _fail(
+            f"{error.format_message()} See `{context.command_path if context else 'spamd'} --help`",
+            os.EX_USAGE,
+        )
+    except Failure as failure:
+        _fail(str(failure), failure.exit_code)
+    except click.Abort:
+        _fail("interrupted", 128 + signal.SIGINT)
+    except BrokenPipeError:
+        os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), os.EX_IOERR)
+    return code
+
+
+def _fail(text: str, code: int) -> NoReturn:
+    click.echo(f"spamd: {printable(text)}", err=True)
+    sys.exit(code)
