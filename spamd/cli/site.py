@@ -43,15 +43,9 @@ def store(settings: Settings, create: bool = False) -> Store:
 
 def trained(settings: Settings, store: Store) -> Trainer:
     """A trainer whose model has every lesson in the log."""
-    from spamd.service.trainer import Trainer
+    from spamd.service.trainer import up_to_date
 
-    while True:
-        trainer = Trainer(settings, store)
-        trainer.load()
-        with progress("Training", trainer.behind, "lessons") as advance:
-            trainer.catch_up(advance)
-        if not trainer.is_outdated:  # else lessons were taken back meanwhile
-            return trainer
+    return up_to_date(settings, store, lambda lessons: progress("Training", lessons, "lessons"))
 
 
 def user(settings: Settings, address: str) -> str:

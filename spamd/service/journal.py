@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 class Journal:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._mail = store, store.mail  # made here, or the first mail would pay for it
         self._arrivals: deque[Arrival] = deque()
         self._sent: deque[Sent] = deque()
         self._unwritten: list[Arrival] = []
@@ -43,7 +43,7 @@ class Journal:
             for _ in range(1 + bool(self._unwritten) + len(self._arrivals) // _BATCH):
                 self._unwritten = self._unwritten or _take(self._arrivals)
                 if self._unwritten:
-                    self._store.mail.add(self._unwritten)
+                    self._mail.add(self._unwritten)
                 self._unwritten = []
             self._unnoted += _take(self._sent) if len(self._unnoted) < _BATCH else []
             if self._unnoted:
@@ -58,7 +58,7 @@ class Journal:
             if address != sent.user  # spam is often forged to come from its own recipient
         }
         self._store.people.note({sent.user: sent.time for sent in batch}, wrote)
-        if lessons := lessons_from_replies(batch, self._store.mail):
+        if lessons := lessons_from_replies(batch, self._mail):
             self._store.lessons.append(lessons)
 
 

@@ -5,7 +5,7 @@ from spamd.service.clock import Clock
 from spamd.service.retention import expire
 from spamd.service.service import Service
 from spamd.service.silence import learn_from_silence
-from spamd.service.trainer import Trainer
+from spamd.service.trainer import Trainer, up_to_date
 from spamd.store.store import Store
 
 
@@ -19,10 +19,8 @@ class Standalone:
         """Does at once what the daemon does within a second: writes what waits, and learns what is new."""
         self.service.sync()
         self.trainer.catch_up()
-        while self.trainer.is_outdated:
-            self.trainer = Trainer(self.service.settings, self.service.store)
-            self.trainer.load()
-            self.trainer.catch_up()
+        if self.trainer.is_outdated:
+            self.trainer = up_to_date(self.service.settings, self.service.store)
 
     def keep_house(self) -> None:
         """Does what the daemon does hourly."""

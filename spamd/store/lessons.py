@@ -157,9 +157,9 @@ class LessonLog:
         return len(doomed)
 
 
-def chunks(values: Sequence[Any]) -> list[Sequence[Any]]:
+def chunks(values: Sequence[Any], size: int = BATCH) -> list[Sequence[Any]]:
     """Short enough for an IN clause."""
-    return [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
+    return [values[start : start + size] for start in range(0, len(values), size)]
 
 
 def lock_head(connection: sa.Connection) -> Head:

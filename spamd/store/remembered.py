@@ -1,5 +1,6 @@
 """Remembered mail: what was scanned lately, and each user's index to it."""
 
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,11 +16,18 @@ from spamd.store.lessons import chunks
 from spamd.store.records import Arrival, Mail, first_id, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
 
+Row = tuple[object, ...]
+
 ENTRY = np.dtype([("id", "S32"), ("anchors", "<u4", (SKETCH_BYTES // 4,))])
 BLOCK_MESSAGES = 512
 BLOCK_SECONDS = 6 * 3600
 LOWEST_BAND, HIGHEST_BAND = -20, 30
 _EXPIRY_BATCH = 2000
+_ROWS_AT_ONCE = 32
+_HAS_MAIL = sa.select(mail.c.id).where(mail.c.id == sa.bindparam("id"))
+_ADD_TO_TALLY = (
+    "ON CONFLICT (hour, label, band) DO UPDATE SET messages = traffic.messages + excluded.messages"
+)
 
 
 class RememberedMail:
@@ -30,19 +38,20 @@ class RememberedMail:
             sketches,
             lambda new: {"entries": sa.cast(sketches.c.entries.op("||")(new.entries), sa.LargeBinary)},
         )
-        self._count = database.upsert(traffic, lambda new: {"messages": traffic.c.messages + new.messages})
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         """Safe to repeat, as it must be after a commit whose answer was lost."""
         with self._database.write() as connection:
-            if connection.scalar(sa.select(mail.c.id).where(mail.c.id == arrivals[0].mail.id)):
+            if connection.scalar(_HAS_MAIL, {"id": arrivals[0].mail.id}):
                 return
-            rows = [x.mail._asdict() | {"folded": x.mail.subject.casefold()} for x in arrivals]
-            connection.execute(mail.insert(), rows)
-            connection.execute(excerpts.insert(), [{"id": x.mail.id, "excerpt": x.excerpt} for x in arrivals])
+            rows = [(*x, x.subject.casefold()) for x, _, _ in arrivals]
+            _insert(connection, mail, (*Mail._fields, "folded"), rows)
+            _insert(connection, excerpts, ("id", "excerpt"), [(x.id, excerpt) for x, excerpt, _ in arrivals])
             if entries := self._entries(arrivals):
                 connection.execute(self._extend, entries)
-            connection.execute(self._count, _tally(arrivals))
+            _insert(
+                connection, traffic, ("hour", "label", "band", "messages"), _tally(arrivals), _ADD_TO_TALLY
+            )
 
     def _entries(self, arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
         entries = defaultdict(list)
@@ -101,12 +110,21 @@ class RememberedMail:
         return stop is not None
 
 
-def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
+def _insert(
+    connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[Row], ending: str = ""
+) -> None:
+    """Many rows to a statement: after each, the thread has to win the interpreter back from the mail."""
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    start, one = f"INSERT INTO {table.name} ({', '.join(columns)})", f"({', '.join([mark] * len(columns))})"
+    for chunk in chunks(rows, _ROWS_AT_ONCE):
+        values = tuple(itertools.chain.from_iterable(chunk))
+        connection.exec_driver_sql(f"{start} VALUES {', '.join([one] * len(chunk))} {ending}", values)
+
+
+def _tally(arrivals: Sequence[Arrival]) -> list[Row]:
     counts = Counter(
         (int(x.time // 3600), x.label, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
         for x, _, _ in arrivals
     )
     # Sorted, so that two nodes lock these rows in the same order.
-    return [
-        {"hour": h, "label": label, "band": b, "messages": n} for (h, label, b), n in sorted(counts.items())
-    ]
+    return [(*key, count) for key, count in sorted(counts.items())]

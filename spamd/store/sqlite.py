@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import sqlalchemy as sa
 
 _MAGIC = b"SQLite format 3\0"
+_PAGE_BYTES = 16_384  # several excerpts fit, and each page costs system calls
 
 
 def path_in(url: str) -> Path | None:
@@ -93,6 +94,7 @@ class Sqlite(Database):
         return self._transaction("BEGIN IMMEDIATE")
 
     def alter(self) -> contextlib.AbstractContextManager[sa.Connection]:
+        self._pragma(f"page_size={_PAGE_BYTES}")  # only a new file takes it
         self._pragma("journal_mode=WAL")
         return self.write()
 
