@@ -14,7 +14,7 @@ from river import base
 from spamd.config.load import load_settings
 from spamd.config.settings import Settings
 from spamd.features.extract import Extractor
-from spamd.features.vector import Features, from_mapping
+from spamd.features.vector import Features, from_mapping, joined
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpt
@@ -153,7 +153,10 @@ class Classifier(base.Classifier):  # type: ignore[misc]
                 named = sorted(((str(name), value) for name, value in x.items()), key=lambda item: item[0])
                 texts = [value for _, value in named if isinstance(value, str)]
                 numbers = _numbers({name: v for name, v in named if not isinstance(v, str | None)})
-                return _joined(self._extract("\n".join(texts)), numbers) if texts else numbers
+                if not texts:
+                    return numbers
+                text = self._extract("\n".join(texts))
+                return joined((text, numbers)) if len(numbers.keys) else text
         raise TypeError(f"an example is bytes, a Message, a str or a dict, not {type(x).__name__}")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -176,11 +179,3 @@ def _numbers(named: dict[str, Any]) -> Features:
         if math.isnan(value) or abs(value) > _LARGEST:
             raise ValueError(f"the feature {name!r} is {value}. Values must lie within ±{_LARGEST:g}")
     return from_mapping(named)
-
-
-def _joined(text: Features, numbers: Features) -> Features:
-    if not len(numbers.keys):
-        return text
-    keys, values = np.concatenate((text.keys, numbers.keys)), np.concatenate((text.values, numbers.values))
-    counts = [np.ones_like(x.values) if x.counts is None else x.counts for x in (text, numbers)]
-    return Features(keys, values, np.concatenate(counts), text.hints)

@@ -10,14 +10,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spamd.features.cells import Kind
 from spamd.features.extract import Extractor
 from spamd.features.keys import HASH_MASK, keys_of
-from spamd.features.tokens import SHAPE_LENGTH, Kind, Run, Tokens
+from spamd.features.tokens import GAP, SECTIONS, SHAPE_LENGTH, Run, Tokens
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 
 Place = Literal["subject", "text", "header", "link", "markup", "sign"]
 Span = tuple[int, int]
+_TEXT = len(SECTIONS)  # the piece of a message's data that holds its subject and text
 
 # A link, up to four characters of a script without spaces, a word or address, or a run of telling marks.
 _WIDE = r"\u0e00-\u0eff\u3040-\u9fff"
@@ -49,7 +51,7 @@ def explain(
     Nothing is lost or counted twice. An n-gram is credited to the word or the header line that it lies
     in, a pair to both of its words, and a feature that occurs several times to each place in equal parts.
     """
-    tokens = extractor.tokenizer.tokenize(excerpt)
+    tokens = extractor.tokenizer.tokenize([excerpt])
     pieces = list(_pieces(tokens, excerpt))
     places = np.concatenate(
         [_places(run, tokens, extractor.settings.gram_length) for run in tokens.runs], axis=1
@@ -78,14 +80,18 @@ def explain(
 
 def _places(run: Run, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
     """Two places in the data for each token. Signs are given places past its end."""
-    numbers = np.arange(len(run.hashes))
-    if run.starts is not None:
-        last = np.minimum(run.starts, len(tokens.data) - 1)
+    text_at = tokens.edges[_TEXT]
+    if run.places is not None:
+        last = np.minimum(text_at + run.places, len(tokens.data) - 1)
         if run.kind is Kind.BIGRAM and len(last):
-            return np.stack((np.concatenate(([tokens.subject_at], last[:-1])), last))
+            return np.stack((np.concatenate(([text_at], last[:-1])), last))
         return np.stack((last, last))
+    if run.kind in SECTIONS.values():
+        first_word = tokens.first_words[list(SECTIONS.values()).index(run.kind)]
+        return np.stack((tokens.starts[first_word : first_word + len(run.hashes)],) * 2)
+    numbers = np.arange(len(run.hashes))
     first = {
-        Kind.GRAM: tokens.subject_at + gram_length // 2,
+        Kind.GRAM: text_at + gram_length // 2,
         Kind.HEADER_SHAPE: 1 + SHAPE_LENGTH // 2,
         Kind.LENGTH: len(tokens.data),
         Kind.SIGN: len(tokens.data) + 1,
@@ -95,15 +101,14 @@ def _places(run: Run, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
 
 def _pieces(tokens: Tokens, excerpt: Excerpt) -> Iterator[_Piece]:
     """In the order of the data. Each reaches up to the next."""
-    data = tokens.data
-    yield from (_Piece(at, "header", line) for at, line in _parts(data, 0, tokens.links_at, b"\n"))
-    lines = _parts(data, tokens.links_at, tokens.markup_at, b"\n")
-    yield from (_Piece(at, "link", line) for at, line in lines)
-    tags = _parts(data, tokens.markup_at, tokens.subject_at - 1, b">")
+    data, (_, links_at, markup_at, subject_at, _) = tokens.data, tokens.edges
+    yield from (_Piece(at, "header", line) for at, line in _parts(data, 0, links_at, b"\n"))
+    yield from (_Piece(at, "link", line) for at, line in _parts(data, links_at, markup_at, b"\n"))
+    tags = _parts(data, markup_at, subject_at - len(GAP), b">")
     yield from (_Piece(at, "markup", f"{tag}>") for at, tag in tags)
-    yield from _words("subject", excerpt.subject, tokens.subject_at)
-    yield from _words("text", excerpt.text, tokens.text_at)
-    names = [f"{tokens.word_count} words", *tokens.signs]
+    yield from _words("subject", excerpt.subject, subject_at)
+    yield from _words("text", excerpt.text, len(data) - 1 - len(excerpt.text.encode()))
+    names = [f"{len(tokens.starts) - tokens.first_words[_TEXT]} words", *tokens.signs[0]]
     yield from (_Piece(at, "sign", name) for at, name in enumerate(names, len(data)))
 
 

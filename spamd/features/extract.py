@@ -1,17 +1,21 @@
-"""An excerpt to its features."""
+"""Excerpts to their features."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from spamd.config.learning import FeatureSettings
+from spamd.features.cells import CELLS, OTHER_KINDS, STAGES, Kind, cells_of
 from spamd.features.hints import HintFinder
-from spamd.features.keys import HASH_MASK, KINDS, STAGES, keys_of
-from spamd.features.tokens import Kind, Tokenizer
+from spamd.features.keys import first_places, sorted_keys
+from spamd.features.tokens import Tokenizer, Tokens
 from spamd.features.vector import NO_HINTS, Features, Floats, Indexes, Keys, Stages
 from spamd.mail.excerpt import Excerpt
 
-VERSION = "1"  # raise it with any change to what an excerpt gives, so that models are rebuilt
+VERSION = "2"  # raise it with any change to what an excerpt gives, so that models are rebuilt
+TOGETHER = 16  # messages whose arrays still fit in the processor's cache
 
 # The text's kinds are scaled together, to a length of TEXT_WEIGHT. Each other kind is scaled to its weight.
 WEIGHTS = {
@@ -23,21 +27,26 @@ WEIGHTS = {
     Kind.MARKUP_WORD: 0.3,
     Kind.LINK_WORD: 0.5,
     Kind.SIGN: 0.5,
+    Kind.LENGTH: 0.0,
 }
 TEXT_WEIGHT = 1.7
 LONG_TEXT = 1200  # bytes from which a text may be a short one with padding
-_DAMPING = 10  # keeps a kind with few features from giving each a large value
+_DAMPING = 10.0  # keeps a kind with few features from giving each a large value
 
-# A cell is a key's low byte. From the features in each cell, _SQUARES gives the squared length of each
-# kind outside the text, and then that of the text up to each stage.
-_STAGE, _KIND = np.divmod(np.arange(STAGES * KINDS), KINDS)
-_WEIGHT = np.array([WEIGHTS.get(Kind(x), 0) if x < len(Kind) else 0 for x in range(KINDS)])[_KIND]
-_SQUARES = np.vstack(
-    [(_STAGE == 0) & (kind == _KIND) for kind in range(KINDS)]
-    + [((_STAGE > 0) & (stage >= _STAGE)) * _WEIGHT**2 for stage in range(STAGES)]
-).astype(np.float32)
-_SQUARE_OF_CELL = np.where(_STAGE, len(_SQUARES) - 1, _KIND)
-_WEIGHT_OF_CELL = (_WEIGHT * np.where(_STAGE, TEXT_WEIGHT, 1)).astype(np.float32)
+# From the features in each cell, _SQUARES gives the squared length of each kind outside the text, and then
+# that of the text up to each stage. With factors of single precision the sums are exact in double, so they
+# do not depend on which messages are extracted together.
+_SQUARES = np.array(
+    [
+        [kind is other for other in OTHER_KINDS]
+        + [(0 < stage <= last) * WEIGHTS[kind] ** 2 for last in range(STAGES)]
+        for stage, kind in CELLS
+    ],
+    np.float32,
+).astype(float)
+_SQUARE_OF_CELL = np.array([-1 if stage else OTHER_KINDS.index(kind) for stage, kind in CELLS])
+_WEIGHT_OF_CELL = np.array([WEIGHTS[kind] * (TEXT_WEIGHT if stage else 1) for stage, kind in CELLS])
+_FIRST_CELLS = np.arange(TOGETHER) * len(CELLS)
 
 
 class Extractor:
@@ -46,39 +55,55 @@ class Extractor:
         self.settings = settings
         self.tokenizer = Tokenizer(settings)
         self._hints = HintFinder(self.tokenizer.splitter) if settings.hints else None
+        self._has_stages = settings.normalise and settings.padding_guard
 
     def extract(self, excerpt: Excerpt) -> Features:
-        tokens, settings = self.tokenizer.tokenize(excerpt), self.settings
-        keys, counts = _distinct(keys_of(tokens.runs, tokens.subject_at), settings.counts)
-        cells = keys.astype(np.uint8)  # stage and kind
-        stages, text_size = None, len(tokens.data) - tokens.subject_at
+        return self._extract((excerpt,))[0]
+
+    def extract_all(self, excerpts: Sequence[Excerpt]) -> list[Features]:
+        """The same features as one at a time, for half the work."""
+        found = []
+        for start in range(0, len(excerpts), TOGETHER):
+            found += self._extract(excerpts[start : start + TOGETHER])
+        return found
+
+    def _extract(self, excerpts: Sequence[Excerpt]) -> list[Features]:
+        tokens, settings, count = self.tokenizer.tokenize(excerpts), self.settings, len(excerpts)
+        keys, bounds = sorted_keys(tokens.runs)
+        firsts = first_places(keys, bounds)
+        keys, cuts = keys.take(firsts[:-1]), firsts.searchsorted(bounds)
+        counts, bounds = np.diff(firsts).astype(np.float32) if settings.counts else None, cuts.tolist()
         if settings.normalise:
-            values, squares = _normalised(cells.astype(np.intp), counts)
-            if text_size >= LONG_TEXT and settings.padding_guard:
-                stages = Stages(cells // KINDS, squares[KINDS:].tolist(), text_size)
+            values, squares = _normalised(keys, counts, cuts)
         else:
-            values = np.ones(len(keys), np.float32) if counts is None else counts.copy()
+            values, squares = np.ones(len(keys), np.float32) if counts is None else counts.copy(), []
         if "length" in settings.groups:
-            is_length = cells == Kind.LENGTH
-            values[is_length] = math.log(max(1, tokens.word_count))
-            counts = np.where(is_length, 0, np.float32(1) if counts is None else counts)
-        hints = self._hints.find(keys) if self._hints and len(keys) else NO_HINTS
-        return Features(keys, values, counts, hints, stages)
+            counts = _with_lengths(tokens, keys, values, counts)
+        hints = self._hints.find(keys, bounds) if self._hints else [NO_HINTS] * count
+        found, edges = [], tokens.edges[-count - 1 :]
+        for number, (start, end) in enumerate(pairwise(bounds)):
+            size = edges[number + 1] - edges[number] - 1
+            stages = Stages(squares[number], size) if size >= LONG_TEXT and self._has_stages else None
+            own = None if counts is None else counts[start:end]
+            found.append(Features(keys[start:end], values[start:end], own, hints[number], stages))
+        return found
 
 
-def _distinct(keys: Keys, counted: bool) -> tuple[Keys, Floats | None]:
-    keys.sort()
-    is_first = np.empty(len(keys), bool)
-    is_first[:1] = True
-    hashes = keys & HASH_MASK
-    np.not_equal(hashes[1:], hashes[:-1], out=is_first[1:])
-    firsts = is_first.nonzero()[0]
-    return keys.take(firsts), np.diff(firsts, append=len(keys)).astype(np.float32) if counted else None
-
-
-def _normalised(cells: Indexes, counts: Floats | None) -> tuple[Floats, Floats]:
-    in_cells = np.bincount(cells, None if counts is None else counts**2, STAGES * KINDS)
-    squares = _SQUARES.dot(in_cells.astype(np.float32))
+def _normalised(keys: Keys, counts: Floats | None, cuts: Indexes) -> tuple[Floats, list[list[float]]]:
+    """The values, and each text's squared length up to each stage."""
+    messages = len(cuts) - 1
+    cells = _FIRST_CELLS[:messages].repeat(cuts[1:] - cuts[:-1])
+    cells += cells_of(keys)
+    in_cells = np.bincount(cells, None if counts is None else counts**2, messages * len(CELLS))
+    squares = in_cells.reshape(messages, -1).dot(_SQUARES)
     squares += _DAMPING
-    values = (_WEIGHT_OF_CELL / np.sqrt(squares)[_SQUARE_OF_CELL]).take(cells)
-    return values if counts is None else values * counts, squares
+    values = (_WEIGHT_OF_CELL / np.sqrt(squares).take(_SQUARE_OF_CELL, 1)).astype(np.float32).take(cells)
+    return values if counts is None else values * counts, squares[:, -STAGES:].tolist()
+
+
+def _with_lengths(tokens: Tokens, keys: Keys, values: Floats, counts: Floats | None) -> Floats:
+    """Sets the value of each message's length, and returns counts in which lengths have none."""
+    is_length = cells_of(keys) == CELLS.index((0, Kind.LENGTH))
+    words = pairwise(tokens.first_words[-len(tokens.signs) - 1 :])
+    values[is_length] = [math.log(max(1, end - start)) for start, end in words]
+    return np.where(is_length, 0, np.float32(1) if counts is None else counts)

@@ -5,13 +5,15 @@ import re
 import string
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamd.features.vector import Indexes, Keys
 
 _BASE = 0x01000193
-_PAIRING = np.uint32(0x85EBCA6B)
-_GAP, _LETTER, _ALONE = range(3)
+_PAIRING = np.array(0x85EBCA6B, np.uint32)
+_BYTE, _KEY = np.dtype(np.uint8), np.dtype(np.uint32)
 _FIRST_WIDE = 0xE0  # UTF-8 from U+0800 on, where the scripts without spaces are
+_LAST_MARK = np.array(len(string.punctuation), np.uint8)  # gaps are coded as 0, and marks from 1 on
 
 
 class Splitter:
@@ -19,34 +21,37 @@ class Splitter:
 
     def __init__(self, marks: str = "$!%") -> None:
         letters = (string.ascii_letters + string.digits + "-'_").encode() + bytes(range(0x80, _FIRST_WIDE))
-        alone = bytes(x for x in marks.encode() if x not in letters) + bytes(range(_FIRST_WIDE, 256))
-        kinds = [_LETTER if x in letters else _ALONE if x in alone else _GAP for x in range(256)]
-        self._folded = bytes(x if kind else 0 for x, kind in enumerate(kinds)).lower()
-        self._opens = bytes(_GAP if 0x80 <= x < 0xC0 else kind for x, kind in enumerate(kinds))
-        self._binds = bytes(kind == _LETTER for kind in kinds)
+        codes = {ord(mark): code for code, mark in enumerate(marks, 1)}
+        codes |= {x: x for x in (*letters, *range(_FIRST_WIDE, 256))}
+        self._codes = bytes(codes.get(x, 0) for x in range(256)).lower()
         self._word = re.compile(rb"[\xe0-\xff][\x80-\xbf]*|[%b]+|." % re.escape(letters), re.DOTALL)
 
     def split(self, data: bytes) -> tuple[Keys, Indexes]:
         """The hash of each word in lower case, and where it starts. `data` must begin with a gap."""
-        codes = np.frombuffer(data.translate(self._folded), np.uint8)
-        opens = np.frombuffer(data.translate(self._opens), np.uint8)
-        is_start = np.empty(len(data), bool)
-        is_start[0] = False
-        np.greater(opens[1:], np.frombuffer(data.translate(self._binds), np.uint8)[:-1], out=is_start[1:])
+        codes = np.frombuffer(data.translate(self._codes) + b"\1", _BYTE)  # a mark ends the last word
+        is_letter, following = codes > _LAST_MARK, codes[1:]
+        is_before = following.astype(bool) > (is_letter[:-1] & is_letter[1:])
         if not data.isascii():
-            is_wide = codes >= _FIRST_WIDE
-            is_start[3:] |= is_wide[:-3] & (opens[3:] > 0)
-            is_start[4:] |= is_wide[:-4] & (opens[4:] > 0) & (codes[:-4] >= 0xF0)
-        starts = is_start.nonzero()[0]
+            _part_wide_letters(following, is_before)
+        before = is_before.nonzero()[0]
         # Gaps are zeros, so a word's polynomial can run on to the next start; the inverse shifts it back.
-        powers, inverses = _powers(len(data).bit_length())
-        return np.add.reduceat(codes * powers[: len(data)], starts, dtype=np.uint32) * inverses[
-            starts
-        ], starts
+        powers, inverses = _powers(len(codes).bit_length())
+        sums = np.add.accumulate(codes * powers[: len(codes)], dtype=_KEY).take(before)
+        hashes, starts = sums[1:] - sums[:-1], before[:-1] + 1
+        hashes *= inverses.take(starts)
+        return hashes, starts
 
     def word_at(self, data: bytes, start: int) -> bytes:
         match = self._word.match(data, start)
         return match[0] if match else b""
+
+
+def _part_wide_letters(codes: NDArray[np.uint8], is_start: NDArray[np.bool_]) -> None:
+    """Each is a word, so another starts three or four bytes on."""
+    wide = (codes >= _FIRST_WIDE).nonzero()[0]
+    is_start[wide] = True
+    after = np.minimum(wide + 3 + (codes[wide] >= 0xF0), len(codes) - 1)
+    is_start[after] = codes[after] > 0
 
 
 @functools.cache
@@ -56,7 +61,9 @@ def _powers(bits: int) -> tuple[Keys, Keys]:
 
 
 def paired(first: Keys, second: Keys) -> Keys:
-    return first * _PAIRING + second
+    pairs: Keys = first * _PAIRING
+    pairs += second
+    return pairs
 
 
 def grams(data: bytes, length: int) -> Keys:

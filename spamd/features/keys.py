@@ -1,39 +1,83 @@
-"""A feature's key: 24 bits of hash, then 4 for its stage in the text, then 4 for its kind.
+"""Tokens to keys: 24 bits of hash, then the cell.
 
 Sorting keys thus brings repeats together with the earliest first, in the order of the model's table.
 """
 
+from itertools import accumulate, pairwise
+
 import numpy as np
 
-from spamd.features.tokens import Kind, Run
-from spamd.features.vector import STAGE_ENDS, Keys
+from spamd.features.cells import CELLS, OTHER_KINDS, STAGE_ENDS, STAGES, TEXT_KINDS, Kind
+from spamd.features.tokens import Run
+from spamd.features.vector import Indexes, Keys
 
-HASH_MASK = np.uint32(0xFFFFFF00)
-KINDS = STAGES = 16
-
-_MIX = np.uint32(0x9E3779B1)
-_MARKS = [(kind * 0x3243F6A9 & 0xFFFFFF00) | kind for kind in Kind]  # a salt for the hash, and the kind
-_LAST_TEXT_KIND = Kind.GRAM
-_STAGE_AT = (KINDS * (1 + np.searchsorted(STAGE_ENDS, np.arange(STAGE_ENDS[-1] + 1), "right"))).astype(
-    np.uint32
-)
+# Arrays, because numpy takes longer to convert a scalar than to work through a thousand keys.
+HASH_MASK = np.array(0xFFFFFF00, np.uint32)
+_LAST_CELL = np.array(0xFF, np.uint32)
+_MIX = np.array(0x9E3779B1, np.uint32)
+_KEY = np.dtype(np.uint32)
 
 
-def keys_of(runs: list[Run], text_at: int = 0) -> Keys:
-    """One for each token, in order. The text's runs come first, and its stages begin at `text_at`."""
-    hashes = [run.hashes for run in runs]
-    keys = np.concatenate(hashes)
+def _mark(stage: int, kind: Kind) -> int:
+    """A salt for the hash, and the cell."""
+    return (kind * 0x3243F6A9 & 0xFFFFFF00) | CELLS.index((stage, kind))
+
+
+_MARK = {kind: np.uint32(_mark(0, kind)).tobytes() for kind in OTHER_KINDS}
+_MARK_AT = {  # by place in the text; the last is for all later places too
+    kind: np.array([_mark(stage, kind) for stage in range(1, STAGES)], _KEY).repeat(
+        np.diff((0, *STAGE_ENDS, STAGE_ENDS[-1] + 1))
+    )
+    for kind in TEXT_KINDS
+}
+_GRAM_MARKS = _MARK_AT[Kind.GRAM].tobytes()
+
+
+def keys_of(runs: list[Run]) -> Keys:
+    """One for each token, in order."""
+    keys = np.concatenate([run.hashes for run in runs])
     keys *= _MIX
     keys &= HASH_MASK
-    keys ^= np.array([_MARKS[run.kind] for run in runs], np.uint32).repeat(list(map(len, hashes)))
-    if staged := [_stages(run, text_at) for run in runs if run.kind <= _LAST_TEXT_KIND]:
-        stages = np.concatenate(staged)
-        keys[: len(stages)] |= stages
+    keys ^= np.frombuffer(b"".join(map(_marks, runs)), _KEY)
     return keys
 
 
-def _stages(run: Run, text_at: int) -> Keys:
-    size = len(run.hashes)
-    if run.starts is None and size <= len(_STAGE_AT):
-        return _STAGE_AT[:size]
-    return _STAGE_AT.take(np.arange(size) if run.starts is None else run.starts - text_at, mode="clip")
+def _marks(run: Run) -> bytes:
+    if run.kind in _MARK:
+        return _MARK[run.kind] * len(run.hashes)
+    if run.places is not None:
+        return _MARK_AT[run.kind].take(run.places, mode="clip").tobytes()
+    sizes = [end - start for start, end in pairwise(run.bounds)]
+    marks = [_GRAM_MARKS[: 4 * n] + _GRAM_MARKS[-4:] * (n - len(_GRAM_MARKS) // 4) for n in sizes]
+    return b"".join(marks)[: run.hashes.nbytes]
+
+
+def sorted_keys(runs: list[Run]) -> tuple[Keys, list[int]]:
+    """Message after message, each sorted; and where each begins, and the last ends."""
+    by_kind = keys_of(runs).tobytes()
+    # Slicing and joining bytes is several times quicker than doing so with arrays.
+    layout = list(zip(accumulate([len(run.hashes) for run in runs], initial=0), runs, strict=False))
+    messages = [
+        b"".join(
+            [
+                by_kind[4 * (at + run.bounds[number]) : 4 * (at + end)]
+                for at, run in layout
+                if (end := run.bounds[number + 1] - run.overhang) > 0
+            ]
+        )
+        for number in range(len(runs[0].bounds) - 1)
+    ]
+    keys, bounds = np.frombuffer(bytearray().join(messages), _KEY), [0]
+    for message in messages:
+        bounds.append(bounds[-1] + len(message) // 4)
+        keys[bounds[-2] : bounds[-1]].sort()
+    return keys, bounds
+
+
+def first_places(keys: Keys, bounds: list[int]) -> Indexes:
+    """Of each hash in each message, and then the end of the keys."""
+    is_first = np.empty(len(keys) + 1, bool)
+    np.greater(keys[1:] ^ keys[:-1], _LAST_CELL, is_first[1:-1])
+    for start in bounds:
+        is_first[start] = True
+    return is_first.nonzero()[0]

@@ -2,33 +2,30 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+
+from spamd.features.cells import STAGE_OF_CELL, cells_of
 
 Keys = NDArray[np.uint32]
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
 
 
-# Where stages 1, 2, ... of a text end, in bytes. Stage 0 is all that is not text.
-STAGE_ENDS = (48, 72, 104, 150, 210, 290, 400, 550, 750, 1000, 1400, 2000, 2800)
-
-
 class Hints(msgspec.Struct, frozen=True, eq=False, gc=False):
     """What some features say for spam before any lesson."""
 
-    indexes: Indexes
-    log_odds: Floats
+    indexes: list[int]
+    log_odds: list[float]
     total: float
 
 
 class Stages(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """How far into a long text each feature first occurs, so that its opening can be scored alone."""
+    """What it takes to score the opening of a long text alone."""
 
-    of_features: NDArray[np.uint8]
     squares: list[float]  # the squared length of the text's features up to each stage, before scaling
     text_size: int
 
@@ -36,11 +33,8 @@ class Stages(msgspec.Struct, frozen=True, eq=False, gc=False):
         """Gives the features up to a stage the values that they would have without the rest."""
         return math.sqrt(self.squares[-1] / self.squares[stage])
 
-    def rest(self, stage: int) -> int:
-        return self.text_size - STAGE_ENDS[stage - 1]
 
-
-NO_HINTS = Hints(np.zeros(0, np.intp), np.zeros(0, np.float32), 0.0)
+NO_HINTS = Hints([], [], 0.0)
 
 
 class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
@@ -52,16 +46,34 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     hints: Hints = NO_HINTS
     stages: Stages | None = None
 
+    def first_stages(self) -> Indexes:
+        """How far into the text each feature first occurs."""
+        return STAGE_OF_CELL.take(cells_of(self.keys))
+
     def up_to(self, stage: int) -> "Features":
         """The same keys, with no value for those that the text has only later."""
         assert self.stages is not None
         scales = np.zeros(len(self.stages.squares), np.float32)
         scales[0], scales[1 : stage + 1] = 1, self.stages.scale(stage)
-        values = self.values * scales.take(self.stages.of_features)
-        hinted = self.hints.log_odds * (values[self.hints.indexes] > 0)
-        return Features(
-            self.keys, values, self.counts, Hints(self.hints.indexes, hinted, float(hinted.sum()))
-        )
+        values, indexes = self.values * scales.take(self.first_stages()), self.hints.indexes
+        hinted = [x if values[at] else 0.0 for at, x in zip(indexes, self.hints.log_odds, strict=True)]
+        return Features(self.keys, values, self.counts, Hints(indexes, hinted, sum(hinted)))
+
+    def detached(self) -> "Features":
+        """For keeping: messages that were extracted together share their arrays."""
+        counts = None if self.counts is None else self.counts.copy()
+        return Features(self.keys.copy(), self.values.copy(), counts, self.hints, self.stages)
+
+
+def joined(parts: Sequence[Features]) -> Features:
+    """One vector after another, with the hints of the first."""
+    if len(parts) == 1:
+        return parts[0]
+    keys, values = np.concatenate([x.keys for x in parts]), np.concatenate([x.values for x in parts])
+    if all(x.counts is None for x in parts):
+        return Features(keys, values, None, parts[0].hints)
+    counts = [np.ones_like(x.values) if x.counts is None else x.counts for x in parts]
+    return Features(keys, values, np.concatenate(counts), parts[0].hints)
 
 
 def from_mapping(named: Mapping[str, float]) -> Features:

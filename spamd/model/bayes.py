@@ -20,7 +20,7 @@ class Bayes:
         self._constants = state.cached(self._derive_constants)
         self.log_priors = state.cached(self._derive_log_priors)
 
-    def log_ratios(self, counts: Sequence[Floats]) -> list[Floats]:
+    def log_ratios(self, counts: Sequence[Floats] | Floats) -> list[Floats]:
         """From each label's counts of the features, one array for each label after the first."""
         pseudocounts, scales = self._constants()
         first = counts[0] + pseudocounts[0]
@@ -32,7 +32,7 @@ class Bayes:
             ratios.append(np.log(ratio, ratio))
         return ratios
 
-    def _derive_constants(self) -> tuple[list[np.float32], list[np.float32]]:
+    def _derive_constants(self) -> tuple[list[Floats], list[Floats]]:
         """For each label: what is added to its counts, and what they are then multiplied by."""
         state = self._state
         if self._is_multinomial:
@@ -42,7 +42,8 @@ class Bayes:
             lessons = state.lessons.tolist()
             middle = math.sqrt((lessons[0] + 1) * (sum(lessons[1:]) + 1))
             factors = scales = [(middle / (count + 1)) ** EVENING for count in lessons]
-        return [np.float32(self._smoothing / x) for x in factors], [np.float32(x / scales[0]) for x in scales]
+        added = [np.array(self._smoothing / x, np.float32) for x in factors]
+        return added, [np.array(x / scales[0], np.float32) for x in scales]
 
     def amounts(self, features: Features) -> Floats:
         """What each log ratio is multiplied by. Squared values make the sum a weighted mean."""

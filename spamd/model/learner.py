@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import msgspec
 import numpy as np
@@ -12,12 +11,13 @@ from spamd.lesson import DAY, Source
 from spamd.model.calibration import REFIT_EVERY, Calibration, Window, wariness
 from spamd.model.logistic import errors_of
 from spamd.model.memory import Entry, Memory
-from spamd.model.model import Model, Reading
+from spamd.model.model import Model
 from spamd.model.readiness import FROM_ADMIN, OF_EACH
+from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.voices import Voices
 
-VERSION = "4"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "5"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0
 REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
@@ -30,8 +30,7 @@ _FADE_STEP = 1 / 32  # of a half-life
 _MAX_DISCOUNTED = 20_000
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(msgspec.Struct, frozen=True, eq=False, gc=False):
     position: int
     time: float
     features: Features

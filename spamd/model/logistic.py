@@ -9,7 +9,7 @@ from spamd.config.learning import ModelSettings
 from spamd.features.vector import Features, Floats, Keys
 from spamd.model.state import State
 
-BASE_STRENGTH = np.float32(0.4)  # of a feature about which naive Bayes knows nothing
+BASE_STRENGTH = np.array(0.4, np.float32)  # of a feature about which naive Bayes knows nothing
 _EPSILON = 1e-4
 _NEGLIGIBLE = 0.002
 _MIN_LOG_SHRINKAGE = -12.0
@@ -47,9 +47,9 @@ class Logistic:
         inputs *= features.values
         return inputs
 
-    def terms(self, columns: Floats, label: int, inputs: Floats) -> Floats:
-        terms: Floats = inputs * columns[self._labels + label - 1]
-        return terms * math.exp(self._state.log_shrinkage[0]) if self._settings.l2 else terms
+    def weights(self, columns: Floats, label: int) -> Floats:
+        stored: Floats = columns[self._labels + label - 1]
+        return stored * math.exp(self._state.log_shrinkage[0]) if self._settings.l2 else stored.copy()
 
     def step(
         self, keys: Keys, columns: Floats, inputs: list[Floats], errors: list[float], weight: float, time: int

@@ -1,11 +1,11 @@
-"""Gives an excerpt its verdict. No I/O."""
+"""Gives excerpts their verdicts. No I/O."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from spamd.config.settings import Settings
-from spamd.features.extract import Extractor
+from spamd.features.extract import TOGETHER, Extractor
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model, Scores
@@ -15,6 +15,12 @@ from spamd.service.users import normal
 from spamd.service.verdict import Reason, Verdict
 
 KNOWN_CORRESPONDENT = "known-correspondent"
+
+
+class Case(msgspec.Struct, frozen=True, gc=False):
+    excerpt: Excerpt
+    sender: str = ""  # of the envelope
+    users: tuple[str, ...] = ()
 
 
 def sole(users: tuple[str, ...]) -> str | None:
@@ -38,15 +44,35 @@ class Judge:
         return excerpt
 
     def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
-        last = self._last  # each recipient of one message needs the same features
-        if last is None or last[0] is not excerpt:
-            last = self._last = excerpt, self.extractor.extract(excerpt)
-        return self.model().score(last[1], user)
+        return self.model().score(self._features([excerpt])[0], user)
 
     def verdict(self, excerpt: Excerpt, now: float, sender: str = "", users: tuple[str, ...] = ()) -> Verdict:
-        verdict = self.policy.by_model(self.scores(excerpt, sole(users)).log_odds, self.model().ready)
-        if listed := self.policy.by_list(excerpt, sender, users, verdict.score):
+        return self.verdicts([Case(excerpt, sender, users)], now)[0]
+
+    def verdicts(self, cases: Sequence[Case], now: float) -> list[Verdict]:
+        """The same as one at a time, for half the work."""
+        model, verdicts = self.model(), []
+        is_ready = model.ready
+        for start in range(0, len(cases), TOGETHER):
+            batch = cases[start : start + TOGETHER]
+            features = self._features([case.excerpt for case in batch])
+            scores = model.score_all(features, [sole(case.users) for case in batch])
+            for case, own in zip(batch, scores, strict=True):
+                verdicts.append(self._ruled(self.policy.by_model(own.log_odds, is_ready), case, now))
+        return verdicts
+
+    def _ruled(self, verdict: Verdict, case: Case, now: float) -> Verdict:
+        if listed := self.policy.by_list(case.excerpt, case.sender, case.users, verdict.score):
             return listed
-        if override := self.mirror.overrides.against(verdict.label, excerpt, sole(users), now):
+        if override := self.mirror.overrides.against(verdict.label, case.excerpt, sole(case.users), now):
             return self.policy.by_rule(override.label, verdict.score, Reason.REPORTED)
         return verdict
+
+    def _features(self, excerpts: list[Excerpt]) -> list[Features]:
+        """Each recipient of one message needs the same features, so the last ones are kept."""
+        last = self._last
+        if last and all(excerpt is last[0] for excerpt in excerpts):
+            return [last[1]] * len(excerpts)
+        features = self.extractor.extract_all(excerpts)
+        self._last = excerpts[-1], features[-1]
+        return features

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import msgspec
@@ -75,6 +75,7 @@ class Trainer:
         start = self.at.position
         self.head, lessons = self._store.feed.after(start, BATCH)
         self._is_spoiled |= self.head.position < start  # a failover or a recovery set the log back
+        self._extract(lessons)
         for lesson in lessons:
             if lesson.label in self._labels:  # the admin may have dropped a label
                 self._learn(lesson)
@@ -110,10 +111,15 @@ class Trainer:
 
     def _features(self, lesson: Lesson) -> Features:
         if lesson.position not in self._cache:
-            self._cache[lesson.position] = self._extractor.extract(Excerpt.decode(lesson.excerpt))
+            self._extract([lesson])
+        return self._cache[lesson.position]
+
+    def _extract(self, lessons: Sequence[Lesson]) -> None:
+        found = self._extractor.extract_all([Excerpt.decode(lesson.excerpt) for lesson in lessons])
+        for lesson, features in zip(lessons, found, strict=True):
+            self._cache[lesson.position] = features.detached()
             if len(self._cache) > CACHED:
                 self._cache.popitem(last=False)
-        return self._cache[lesson.position]
 
     def _recall(self, position: int) -> Features | None:
         if position in self._cache:

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from spamd.config.learning import FeatureSettings
 from spamd.features import phrases
+from spamd.features.cells import STAGE_ENDS
 from spamd.features.extract import Extractor
 from spamd.features.hashing import Splitter
 from spamd.features.signs import signs_of
-from spamd.features.vector import STAGE_ENDS
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpt
 from tests.rigs import letters
@@ -30,19 +30,51 @@ def by_hash(features):
     }
 
 
-@settings(derandomize=True, deadline=None)
-@given(
-    st.builds(
-        Excerpt,
-        headers=st.binary(),
-        markup=st.binary(),
-        subject=st.text(),
-        text=st.text(),
-        sender=st.text(),
-        links=st.tuples(st.text()),
-        attachments=st.tuples(st.text()),
-    )
+EXCERPTS = st.builds(
+    Excerpt,
+    headers=st.binary(),
+    markup=st.binary(),
+    subject=st.text(),
+    text=st.text() | st.sampled_from(("", "free", "the", "代开发票", letters.PITCH * 9)),
+    sender=st.text(),
+    links=st.tuples() | st.tuples(st.text()),
+    attachments=st.tuples(st.text()),
 )
+TEXTBOOK = {
+    "counts": True,
+    "boundaries": True,
+    "punctuation": True,
+    "stop_words": ("the",),
+    "stemmer": "english",
+}
+
+
+def in_full(features):
+    counts, stages = features.counts is not None and features.counts.tolist(), features.stages
+    hints = msgspec.structs.astuple(features.hints)
+    return features.keys.tolist(), features.values.tolist(), counts, hints, stages and stages.squares
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        TEXTBOOK,
+        {"groups": ("bigrams",)},
+        {"groups": ("grams", "length"), "gram_span": 5000, "gram_length": 7},
+    ],
+)
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(EXCERPTS | st.builds(Excerpt, text=st.sampled_from(("", "a", "a b"))), max_size=20))
+def test_messages_extracted_together_get_exactly_the_features_that_each_gets_alone(changes, excerpts):
+    extractor = Extractor(FeatureSettings(**changes))
+    assert list(map(in_full, extractor.extract_all(excerpts))) == [
+        in_full(extractor.extract(x)) for x in excerpts
+    ]
+
+
+@settings(derandomize=True, deadline=None)
+@given(EXCERPTS)
 def test_any_excerpt_gives_distinct_features_with_finite_values(excerpt):
     features = extract(excerpt)
     assert len(by_hash(features)) == len(features.keys)

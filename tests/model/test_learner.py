@@ -1,5 +1,3 @@
-import dataclasses
-
 import msgspec
 import numpy as np
 import pytest
@@ -40,7 +38,7 @@ def test_gaps_in_the_log_change_nothing():
     room, model = trained(20), Model(SMALL, ("ham", "spam"))
     gappy = Learner(model, lambda position: room.given[position // 3].features)
     for example in room.given:
-        gappy.learn(dataclasses.replace(example, position=3 * example.position))
+        gappy.learn(msgspec.structs.replace(example, position=3 * example.position))
     assert model.score(spam(99)) == room.model.score(spam(99))
 
 

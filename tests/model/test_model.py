@@ -97,6 +97,15 @@ def test_contributions_are_the_whole_score(features):
     assert total + parts.constant == pytest.approx(room.model.score(features, "user@example.com").log_odds)
 
 
+@pytest.mark.parametrize("labels", [THREE[:2], THREE])
+def test_messages_scored_together_get_exactly_the_scores_that_each_gets_alone(labels):
+    room = trained(labels=labels).teach([("spam", features_of(letters.pitch()))])
+    model = room.teach([("spam", ham(98))], Source.REPORT, "user@example.com").model
+    batch = [ham(98), PADDED, features_of(b""), spam(99), ham(98), news(1)]
+    users = [None, None, None, "other@example.com", "user@example.com", None]
+    assert model.score_all(batch, users) == list(map(model.score, batch, users))
+
+
 @pytest.mark.parametrize("use", ["bayes", "logistic"])
 def test_either_model_can_be_used_alone(use):
     scores = trained(20, ModelSettings(use=use, table_bits=16)).model.score(spam(99))

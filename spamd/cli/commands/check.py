@@ -21,7 +21,7 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     settings = site.settings()
     from spamd.cli.bulk import in_batches
     from spamd.mail.mailboxes import Stored, find_messages
-    from spamd.service.judge import Judge
+    from spamd.service.judge import Case, Judge
     from spamd.service.mirror import Mirror
     from spamd.service.reading import Reader
     from spamd.service.verdict import Verdict
@@ -40,8 +40,8 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
 
     def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:
         # One stage at a time keeps its code and tables in the processor's caches.
-        excerpts = [judge.in_context(read(message.read()), users) for message in batch]
-        verdicts = [judge.verdict(excerpt, now, users=users) for excerpt in excerpts]
+        cases = [Case(judge.in_context(read(message.read()), users), "", users) for message in batch]
+        verdicts = judge.verdicts(cases, now)
         return [(message.name, verdict) for message, verdict in zip(batch, verdicts, strict=True)]
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:
