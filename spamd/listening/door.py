@@ -8,6 +8,8 @@ import socket
 from spamd.failures import describe_fault
 from spamd.listening.client import Client
 from spamd.listening.gate import Dismissal, Gate
+from spamd.listening.scanner import Scanner
+from spamd.service.service import Service
 
 log = logging.getLogger(__name__)
 STOP_SECONDS = 30.0  # for a client to finish sending, once we are stopping
@@ -21,10 +23,11 @@ def log_fault(error: Exception) -> None:
 class Door(abc.ABC):
     """A client's task is never cancelled, so no relay or commit is cut in half."""
 
-    def __init__(self, gate: Gate) -> None:
+    def __init__(self, service: Service, gate: Gate) -> None:
         self.gate = gate
         self._server: asyncio.AbstractServer | None = None
         self._clients: dict[Client, asyncio.Task[None]] = {}
+        self.scanner = Scanner(service, self._clients)
         self._stopping = False
         self._next_complaint = 0.0
 

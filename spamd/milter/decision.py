@@ -1,17 +1,19 @@
 """What becomes of a message at its end: reports are learned, and inbound mail is scanned."""
 
 import asyncio
-import dataclasses
 from collections.abc import Callable
+
+import msgspec
 
 from spamd.failures import ReportRefused, TemporaryFailure
 from spamd.listening.gate import SMALL_MESSAGE, Gate
+from spamd.listening.scanner import Scanner
 from spamd.listening.spool import Overflow
 from spamd.mail.edits import header_changes
 from spamd.milter.packets import CONTINUE, DISCARD, refusal, remove_recipient
 from spamd.milter.session import Message
 from spamd.service.envelope import Envelope
-from spamd.service.service import Service
+from spamd.service.service import Incoming, Service
 
 Acknowledge = Callable[[str, bytes], None]
 
@@ -25,8 +27,10 @@ _OVERFLOWS = {
 
 
 class Decider:
-    def __init__(self, service: Service, gate: Gate, acknowledge: Acknowledge | None) -> None:
-        self._service, self._gate, self._acknowledge = service, gate, acknowledge
+    def __init__(
+        self, service: Service, scanner: Scanner, gate: Gate, acknowledge: Acknowledge | None
+    ) -> None:
+        self._service, self._scanner, self._gate, self._acknowledge = service, scanner, gate, acknowledge
 
     async def decide(self, message: Message) -> bytes:
         """The packets that answer the end of the message."""
@@ -65,7 +69,8 @@ class Decider:
             return removals + CONTINUE
         if content.overflow and content.lacks_headers:  # forged copies of ours could not be found
             return _OVERFLOWS[content.overflow]
-        scan, headers = service.scan(message.raw, envelope), content.headers()
+        [scan] = await self._scanner.scan(Incoming(message.raw, envelope))
+        headers = content.headers()
         if len(headers) <= SMALL_MESSAGE:
             changes = header_changes(headers, scan.edits)
         else:
@@ -83,4 +88,4 @@ def _only(envelope: Envelope, reports: list[bool], wanted: bool) -> Envelope:
         for address, is_report in zip(envelope.recipients, reports, strict=True)
         if is_report == wanted
     )
-    return dataclasses.replace(envelope, recipients=tuple(chosen))
+    return msgspec.structs.replace(envelope, recipients=tuple(chosen))

@@ -21,8 +21,8 @@ class MilterDoor(Door):
     """`acknowledge(recipient, raw)` sends the mail that answers a report, which a milter cannot."""
 
     def __init__(self, service: Service, gate: Gate, acknowledge: Acknowledge | None = None) -> None:
-        super().__init__(gate)
-        self._decider = Decider(service, gate, acknowledge)
+        super().__init__(service, gate)
+        self._decider = Decider(service, self.scanner, gate, acknowledge)
 
     async def serve(self, client: Client) -> None:
         try:

@@ -1,10 +1,9 @@
 """Who sent a message to whom, as a door knows it."""
 
-from dataclasses import dataclass
+import msgspec
 
 
-@dataclass(frozen=True, slots=True)
-class Envelope:
+class Envelope(msgspec.Struct, frozen=True, gc=False):
     """Addresses come without angle brackets, and the null sender is empty."""
 
     sender: str = ""

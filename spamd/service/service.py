@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeVar
+
+import msgspec
 
 from spamd.config.settings import Settings
 from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure, describe_fault
@@ -19,7 +20,7 @@ from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
 from spamd.service.feedback import Feedback
 from spamd.service.journal import Journal
-from spamd.service.judge import Judge
+from spamd.service.judge import Case, Judge
 from spamd.service.mirror import Mirror
 from spamd.service.reading import Reader
 from spamd.service.receipts import Receipt
@@ -35,8 +36,18 @@ T = TypeVar("T")
 Outcome = Literal["delivered", "refused", "deferred"]
 
 
-@dataclass(frozen=True, slots=True)
-class Scan:
+class Incoming(msgspec.Struct, frozen=True, gc=False):
+    raw: bytes
+    envelope: Envelope
+    personal: bool = False  # each recipient gets a scan of their own
+
+    @property
+    def audiences(self) -> list[tuple[str, ...]]:
+        recipients = self.envelope.recipients
+        return [(recipient,) for recipient in recipients] if self.personal else [recipients]
+
+
+class Scan(msgspec.Struct, frozen=True, gc=False):
     id: str
     verdict: Verdict | None  # None if scoring failed
     edits: Edits
@@ -67,29 +78,37 @@ class Service:
 
     def scan(self, raw: bytes, envelope: Envelope) -> Scan:
         """One verdict for all recipients."""
-        return self._scan(raw, envelope.sender, [envelope.recipients])[0]
+        return self.scan_all([Incoming(raw, envelope)])[0][0]
 
-    def scan_each(self, raw: bytes, envelope: Envelope) -> list[Scan]:
-        """A personal verdict for each recipient."""
-        return self._scan(raw, envelope.sender, [(recipient,) for recipient in envelope.recipients])
-
-    def _scan(self, raw: bytes, sender: str, audiences: list[tuple[str, ...]]) -> list[Scan]:
-        started, now = time.perf_counter(), self.clock.now()
+    def scan_all(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
+        """Never raises. Several messages together take much less work than one after another."""
         try:
-            plain, scans = self.read(raw), []
-            for recipients in audiences:
-                users = tuple(dict.fromkeys(map(self.users.of, recipients)))
-                excerpt, mail_id = self.judge.in_context(plain, users), new_id(now)
-                verdict = self.judge.verdict(excerpt, now, sender, users)
-                edits = self._marker.edits(mail_id, verdict)
-                refuse = self.judge.policy.refuses(verdict, recipients, users)
-                scans.append(
-                    Scan(mail_id, verdict, edits, refuse, excerpt, users, time.perf_counter() - started)
-                )
+            return self._scan(batch)
         except Exception as error:
+            if len(batch) > 1:  # one message's fault must not leave the others untagged
+                return [self.scan_all([incoming])[0] for incoming in batch]
             log.error("scoring failed, so the message goes on untagged: %s", describe_fault(error))
-            return [Scan(new_id(now), None, self._marker.unscored()) for _ in audiences]
-        return scans
+            return [
+                [Scan(new_id(self.clock.now()), None, self._marker.unscored()) for _ in batch[0].audiences]
+            ]
+
+    def _scan(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
+        started, now, judge = time.perf_counter(), self.clock.now(), self.judge
+        cases, owners = [], []
+        found: list[list[Scan]] = []
+        for incoming, excerpt in zip(batch, [self.read(x.raw) for x in batch], strict=True):
+            found.append([])
+            for recipients in incoming.audiences:
+                users = tuple(dict.fromkeys(map(self.users.of, recipients)))
+                cases.append(Case(judge.in_context(excerpt, users), incoming.envelope.sender, users))
+                owners.append((found[-1], recipients))
+        verdicts = judge.verdicts(cases, now)
+        seconds = (time.perf_counter() - started) / len(batch)
+        for (scans, recipients), case, verdict in zip(owners, cases, verdicts, strict=True):
+            edits = self._marker.edits(mail_id := new_id(now), verdict)
+            refuse = judge.policy.refuses(verdict, recipients, case.users)
+            scans.append(Scan(mail_id, verdict, edits, refuse, case.excerpt, case.users, seconds))
+        return found
 
     def remember(self, scan: Scan, outcome: Outcome = "delivered") -> None:
         """Once for each scan, when its fate is known."""

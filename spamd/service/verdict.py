@@ -1,7 +1,8 @@
 """What spamd decided about a message, and how that shows in its headers."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+import msgspec
 
 from spamd.config.settings import Settings
 from spamd.lesson import SPAM
@@ -17,8 +18,7 @@ class Reason(StrEnum):
     EXEMPT = "exempt"
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(msgspec.Struct, frozen=True, gc=False):
     label: str
     score: float
     is_spam: bool

@@ -14,11 +14,11 @@ _STATUS = {Dismissal.STRANGER: "4.7.1", Dismissal.SILENT: "4.4.2", Dismissal.FAU
 
 class SmtpDoor(Door):
     def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
-        super().__init__(gate)
+        super().__init__(service, gate)
         self._proxy = Proxy(listener, service, gate)
 
     async def serve(self, client: Client) -> None:
-        await Server(self._proxy, client).converse()
+        await Server(self._proxy, self.scanner, client).converse()
 
     def farewell(self, reason: Dismissal) -> bytes:
         return reply(421, f"{_STATUS.get(reason, '4.3.2')} {reason.value}").wire

@@ -16,6 +16,7 @@ from aiosmtpd.smtp import SMTP, Session, syntax
 
 from spamd.listening.client import Client
 from spamd.listening.door import log_fault
+from spamd.listening.scanner import Scanner
 from spamd.listening.spool import Overflow
 from spamd.listening.stream import LineTooLong
 from spamd.smtp import reply as replies
@@ -46,13 +47,14 @@ class Server(SMTP):
     _auth_required = False
     _handle_hooks: dict[str, Any] = {}
 
-    def __init__(self, proxy: Proxy, client: Client) -> None:
+    def __init__(self, proxy: Proxy, scanner: Scanner, client: Client) -> None:
         # SMTP.__init__ is left out: it inspects every attribute, at twice the cost of a whole message.
         self.hostname = proxy.name.host
         self.tls_context = proxy.tls
         self.session = Session(client.loop)
         self._smtp_methods = _LMTP_COMMANDS if proxy.lmtp else _SMTP_COMMANDS
         self._proxy = proxy
+        self._scanner = scanner
         self._client = client
         self._transaction: Transaction | None = None
         self._xforward: dict[str, str] = {}
@@ -130,7 +132,7 @@ class Server(SMTP):
             return self._complain(501, "5.5.4 Syntax: MAIL FROM:<address> [parameters]")
         if overflow := self._client.spool.foresee(int(size)):
             return self._say(replies.OVERFLOWS[overflow])
-        self._transaction = Transaction(self._proxy, sender, self._xforward)
+        self._transaction = Transaction(self._proxy, self._scanner, sender, self._xforward)
         self._client.busy = True
         return self._say(replies.SENDER_OK)
 

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from spamd.failures import ReportRefused, TemporaryFailure
 from spamd.listening.door import log_fault
 from spamd.listening.gate import SMALL_MESSAGE
+from spamd.listening.scanner import Scanner
 from spamd.mail.edits import splice
 from spamd.service.envelope import Envelope
-from spamd.service.service import Scan
+from spamd.service.service import Incoming, Scan
 from spamd.smtp import reply as replies
 from spamd.smtp.arguments import Path
 from spamd.smtp.loops import MAX_LAPS
@@ -23,10 +24,11 @@ OUTCOMES = {2: "delivered", 4: "deferred", 5: "refused"}
 
 
 class Transaction:
-    def __init__(self, proxy: Proxy, sender: Path, xforward: Mapping[str, str]) -> None:
+    def __init__(self, proxy: Proxy, scanner: Scanner, sender: Path, xforward: Mapping[str, str]) -> None:
         self.recipients: list[tuple[Path, bool]] = []  # as accepted, each with whether it takes reports
         self._proxy = proxy
         self._service = proxy.service
+        self._scanner = scanner
         self._sender = sender
         self._xforward = xforward
         self._from = Envelope(sender.address, (), proxy.trusted)
@@ -105,10 +107,11 @@ class Transaction:
             if results[0].ok:
                 _record(self._service.sent, raw, envelope)
             return results
+        scans = await self._scanner.scan(Incoming(raw, envelope, self._proxy.lmtp))
         if not self._proxy.lmtp:
-            return await self._filter(raw, self._service.scan(raw, envelope), recipients, laps)
+            return await self._filter(raw, scans[0], recipients, laps)
         results = []
-        for recipient, scan in zip(recipients, self._service.scan_each(raw, envelope), strict=True):
+        for recipient, scan in zip(recipients, scans, strict=True):
             results += await self._filter(raw, scan, [recipient], laps)
         return results
 

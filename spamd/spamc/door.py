@@ -9,7 +9,7 @@ from spamd.failures import ReportRefused, TemporaryFailure
 from spamd.listening.client import Client
 from spamd.listening.door import Door
 from spamd.listening.gate import SMALL_MESSAGE, Dismissal, Gate
-from spamd.service.service import Service
+from spamd.service.service import Incoming, Service
 from spamd.spamc import answers
 from spamd.spamc.addressing import envelope_of
 from spamd.spamc.request import Declined, Request, read_fields, read_first_line, read_message
@@ -20,7 +20,7 @@ LINGER_SECONDS = 10.0
 
 class SpamcDoor(Door):
     def __init__(self, service: Service, gate: Gate, tell: bool) -> None:
-        super().__init__(gate)
+        super().__init__(service, gate)
         self._service, self._may_tell = service, tell
 
     async def serve(self, client: Client) -> None:
@@ -56,7 +56,7 @@ class SpamcDoor(Door):
 
     async def _scan(self, client: Client, request: Request, raw: bytes) -> None:
         service = self._service
-        scan = service.scan(raw, envelope_of(request, raw, service))
+        [scan] = await self.scanner.scan(Incoming(raw, envelope_of(request, raw, service)))
         threshold = service.settings.tagging.threshold
         if len(raw) <= SMALL_MESSAGE:
             client.write(b"".join(answers.verdict(request, raw, scan, threshold)))

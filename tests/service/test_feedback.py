@@ -6,6 +6,7 @@ from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
 from spamd.service.secret_keys import digest, new_key
+from spamd.service.service import Incoming
 from spamd.store.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, inline, parse, pitch
@@ -193,7 +194,8 @@ def test_someone_a_user_wrote_to_is_known_to_that_user_alone(site):
     site.clock.sleep(10)
     site.catch_up()
     answer = letters.letter("Hello", "Good to hear from you.")
-    signs = [scan.excerpt.signs for scan in site.service.scan_each(answer, Envelope("", (USER, COLLEAGUE)))]
+    [scans] = site.service.scan_all([Incoming(answer, Envelope("", (USER, COLLEAGUE)), personal=True)])
+    signs = [scan.excerpt.signs for scan in scans]
     assert ["known-correspondent" in x for x in signs] == [True, False]
 
 

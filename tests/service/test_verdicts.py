@@ -5,6 +5,7 @@ import pytest
 from spamd.lesson import DAY
 from spamd.mail.edits import splice
 from spamd.service.envelope import Envelope
+from spamd.service.service import Incoming
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, parse, pitch
 from tests.rigs.site import Site
@@ -83,7 +84,7 @@ def test_a_ham_report_overrides_a_sure_model(site):
 
 
 def test_when_scoring_fails_mail_goes_on_without_forged_headers(site, monkeypatch):
-    monkeypatch.setattr(site.service.judge, "scores", lambda *_: 1 / 0)
+    monkeypatch.setattr(site.service.judge, "verdicts", lambda *_: 1 / 0)
     assert site.deliver(b"X-Spam-Status: No\r\n" + pitch()) == pitch()
 
 
@@ -92,6 +93,18 @@ def test_header_only_mode_keeps_the_subject(tmp_path):
     site.learn("spam", pitch())
     assert parse(site.deliver(pitch()))["X-Spam-Flag"] == "YES"
     assert site.deliver(pitch()).endswith(pitch())
+
+
+def test_each_message_of_a_batch_gets_its_own_verdict_and_a_fault_leaves_only_one_untagged(site, monkeypatch):
+    site.train()
+    raws, read = [letters.spam(1), letters.ham(1), b"faulty", letters.spam(2)], site.service.read
+    batch = [Incoming(raw, Envelope("", (USER, COLLEAGUE)), personal=raw == raws[1]) for raw in raws]
+    together = site.service.scan_all(batch)
+    assert [scans[0].verdict for scans in together] == [site.verdict(raw, USER, COLLEAGUE) for raw in raws]
+    assert [scan.users for scan in together[1]] == [(USER,), (COLLEAGUE,)]
+    monkeypatch.setattr(site.service, "read", lambda raw: 1 / 0 if raw == b"faulty" else read(raw))
+    verdicts = [scans[0].verdict for scans in site.service.scan_all(batch)]
+    assert [verdict and verdict.label for verdict in verdicts] == ["spam", "ham", None, "spam"]
 
 
 def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):

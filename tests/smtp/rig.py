@@ -22,6 +22,7 @@ class ScriptedService:
     def __init__(self, settings):
         self.settings = settings
         self.envelopes, self.outcomes, self.reports, self.outbound = [], [], [], []
+        self.batches = []  # how many messages were scanned together
         self.spam_for = set()  # recipients who get the verdict spam
         self.refuse = False
         self.on_report = lambda: None
@@ -33,8 +34,12 @@ class ScriptedService:
         edits = Edits(add=(("X-Spam-Id", mail_id),), strip=True, tag="[SPAM] " if spam else "")
         return SimpleNamespace(id=mail_id, edits=edits, refuse=spam and self.refuse)
 
-    def scan_each(self, raw, envelope):
-        return [self.scan(raw, type(envelope)(envelope.sender, (one,))) for one in envelope.recipients]
+    def scan_all(self, batch):
+        self.batches.append(len(batch))
+        return [
+            [self.scan(x.raw, msgspec.structs.replace(x.envelope, recipients=own)) for own in x.audiences]
+            for x in batch
+        ]
 
     def remember(self, scan, outcome):
         self.outcomes.append(outcome)
