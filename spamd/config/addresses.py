@@ -1,11 +1,11 @@
 """Where a listener binds and where a next hop is."""
 
-from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
+import msgspec
 
-@dataclass(frozen=True, slots=True)
-class Endpoint:
+
+class Endpoint(msgspec.Struct, frozen=True):
     """A TCP host and port, or a path."""
 
     host: str = ""

@@ -3,7 +3,7 @@
 import mmap
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from spamd.failures import BadInput, MissingInput
@@ -26,6 +26,8 @@ _PACKED = {
     b"\x28\xb5\x2f\xfd": "zstd",
 }
 _ARCHIVES = tuple(_PACKED)
+_HEAD_BYTES = 6144
+_MOST_KEPT = 5000
 _PIECE_BYTES = 1 << 16
 
 
@@ -35,7 +37,7 @@ class Stored(NamedTuple):
     name: str  # its path, with ":N" for the Nth of several in an mbox
     path: str = ""
     span: tuple[int, int] | None = None  # in an mbox
-    content: bytes | None = None  # what came through a pipe cannot be read again
+    content: bytes | None = None  # of a short file, or of a pipe, which cannot be read again
 
     def read(self, limit: int = -1) -> bytes:
         if self.span is None:
@@ -47,7 +49,7 @@ class Stored(NamedTuple):
     @property
     def time(self) -> float | None:
         """When a message in a file of its own was delivered."""
-        if self.span or self.content is not None:
+        if self.span or not self.path:
             return None
         try:
             return os.path.getmtime(self.path)
@@ -63,7 +65,7 @@ def find_messages(paths: Iterable[str | os.PathLike[str]]) -> list[Stored]:
             if path == "-":
                 found += in_stream("-", sys.stdin.buffer.read())
             elif os.path.isdir(path):
-                found += _in_folder(path)
+                _add_folder(path, found)
             elif os.path.isfile(path):
                 found += in_file(path, named=True)
             else:
@@ -90,18 +92,22 @@ def in_maildir(path: str) -> list[Stored]:
     return [Stored(entry.path, entry.path) for entry in entries if entry.is_file() and entry.name[0] != "."]
 
 
-def in_file(path: str, named: bool = False) -> list[Stored]:
-    """One message, or those of an mbox. An archive is refused if it was `named`, else passed over."""
+def in_file(path: str, named: bool = False, keep: bool = False) -> list[Stored]:
+    """One message, or those of an mbox. An archive is refused if it was `named`, else passed over.
+
+    With `keep`, a short message stays in memory, which costs less than opening its file again.
+    """
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        head = os.read(descriptor, 1024)
+        head = os.read(descriptor, _HEAD_BYTES)
         if head.startswith(_ARCHIVES):
             if not named:
                 return []
             kind = next(kind for magic, kind in _PACKED.items() if head.startswith(magic))
             raise BadInput(f"{path} is packed with {kind}: unpack it first")
-        if not _FIRST_SEPARATOR.match(head):
-            return [Stored(path, path)] if head else []
+        if not _FIRST_SEPARATOR.match(head, 0, 1024):
+            is_whole = keep and len(head) < _HEAD_BYTES and not os.read(descriptor, 1)
+            return [Stored(path, path, None, head if is_whole else None)] if head else []
         with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as data:
             return [Stored(name, path, span) for name, span in _mbox_spans(path, data)]
     finally:
@@ -119,17 +125,17 @@ def is_bookkeeping(name: str) -> bool:
     )
 
 
-def _in_folder(path: str) -> Iterator[Stored]:
+def _add_folder(path: str, found: list[Stored]) -> None:
     if is_maildir(path):
-        yield from in_maildir(path)
+        found += in_maildir(path)
         return
     for entry in entries_of(path):
         if is_bookkeeping(entry.name):
             continue
         if entry.is_file():
-            yield from in_file(entry.path)
+            found += in_file(entry.path, keep=len(found) < _MOST_KEPT)
         elif entry.is_dir(follow_symlinks=False):
-            yield from _in_folder(entry.path)
+            _add_folder(entry.path, found)
 
 
 def in_stream(name: str, data: bytes) -> list[Stored]:

@@ -118,3 +118,14 @@ def test_mboxes_are_folders_too(tmp_path):
         "inbox (flagged junk)": ("spam", 1),
         "sent-mail-2025": (None, 2),
     }
+
+
+def test_only_the_first_short_messages_of_a_folder_stay_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("spamd.mail.mailboxes._MOST_KEPT", 2)
+    raws = [b"Subject: long\n\n" + b"text " * 5000, b"Subject: one\n\n", b"Subject: two\n\n"]
+    for number, raw in enumerate(raws):
+        (tmp_path / f"{number}.eml").write_bytes(raw)
+    found = find_messages([tmp_path])
+    assert [x.content for x in found] == [None, raws[1], None]
+    assert [x.read() for x in found] == raws
+    assert all(x.time for x in found)
