@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 
 from spamd.config.settings import Settings
-from spamd.daemon import worker
+from spamd.daemon import log_lines, worker
 from spamd.daemon.children import Child, Lifeline, Link
 from spamd.daemon.shared_model import SharedModel
 from spamd.daemon.sockets import Sockets
@@ -52,7 +52,7 @@ class Crew:
         def main(link: Link) -> None:
             self._sockets.close_in_child([self.listening[door] for door in doors])
             store = Store(self.settings.database)
-            run(Service(self.settings, store, self._model.current, Clock(), counters), link)
+            run(Service(self.settings, store, self._model.current, Clock(), counters, log_lines.info), link)
 
         self.children.append(Child(name, main, self._lifeline, patience))
         self.children[-1].start()

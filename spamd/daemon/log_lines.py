@@ -1,5 +1,6 @@
-"""The daemon's log, on standard error. There is a line for every message, so a line must be cheap."""
+"""The daemon's log, on standard error."""
 
+import contextlib
 import functools
 import logging
 import os
@@ -8,29 +9,32 @@ import time
 
 
 class _Lines(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self._has_journal = "JOURNAL_STREAM" in os.environ  # which adds the time itself
-
     def handle(self, record: logging.LogRecord) -> bool:
-        """One write a line, so that no lock is needed among threads or processes."""
-        stamp = "" if self._has_journal else _stamp(int(record.created))
-        try:
-            text = self.format(record) if record.exc_info else record.getMessage()
-            os.write(sys.stderr.fileno(), f"{stamp}{record.levelname} {text}\n".encode(errors="replace"))
-        except (OSError, TypeError, ValueError):  # a full disk or a bad log call must not stop the mail
-            return False
+        with contextlib.suppress(TypeError, ValueError):  # a bad log call must not stop the mail
+            _write(record.levelname, self.format(record))
         return True
+
+
+def info(text: str) -> None:
+    """For the line that every message gets. Through `logging` it would take ten times as long."""
+    _write("INFO", text)
+
+
+def _write(level: str, text: str) -> None:
+    """One write a line, so that no lock is needed among threads or processes."""
+    line = f"{_stamp(int(time.time()))}{level} {text}\n".encode(errors="replace")
+    try:
+        os.write(sys.stderr.fileno(), line)
+    except OSError:
+        return  # nor must a full disk
 
 
 @functools.lru_cache(1)
 def _stamp(second: int) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S ", time.localtime(second))
+    has_journal = "JOURNAL_STREAM" in os.environ  # which adds the time itself
+    return "" if has_journal else time.strftime("%Y-%m-%d %H:%M:%S ", time.localtime(second))
 
 
 def start_logging() -> None:
     logging.basicConfig(format="%(message)s", handlers=[_Lines()], level=logging.WARNING, force=True)
     logging.getLogger("spamd").setLevel(logging.INFO)
-    # What the logging manual lists under "Optimization".
-    logging._srcfile = None
-    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False

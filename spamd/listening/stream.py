@@ -1,6 +1,7 @@
 """A connection that one coroutine reads and writes, under a deadline that is free to move."""
 
 import asyncio
+import math
 import ssl
 from typing import cast
 
@@ -29,33 +30,38 @@ class Stream(asyncio.Protocol):
         self.congested = False  # the other side has yet to take what we wrote
         self._lost = False
         self._paused = False
+        self._skipping = False
         self._waiter: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._timer_due = 0.0
+        self._timer_due = math.inf
 
     def allow(self, seconds: float) -> None:
         self.deadline = self.loop.time() + seconds
 
-    async def read_line(self, limit: int) -> bytes:
-        """The next line, with its LF. One that is too long is skipped, and then raises LineTooLong."""
-        buffer, skipped = self.buffer, False
-        if not buffer:
-            await self._more()
-        while not (end := buffer.find(b"\n") + 1):
+    def take_line(self, limit: int) -> bytes | None:
+        """The next line with its LF, if it is here. One that is too long is skipped, and then raises."""
+        buffer = self.buffer
+        if not (end := buffer.find(b"\n") + 1):
             if len(buffer) > limit:
                 buffer.clear()
-                skipped = True
-            await self._more()
+                self._skipping = True
+            return None
         line = bytes(buffer[:end])
         del buffer[:end]
-        if skipped or end > limit:
+        if self._skipping or end > limit:
+            self._skipping = False
             raise LineTooLong
+        return line
+
+    async def read_line(self, limit: int) -> bytes:
+        while not (line := self.take_line(limit)):
+            await self.more()
         return line
 
     async def read_some(self, limit: int = 1 << 20) -> bytes:
         """At least one byte, and at most `limit`."""
         while not self.buffer:
-            await self._more()
+            await self.more()
         chunk = bytes(self.buffer if len(self.buffer) <= limit else self.buffer[:limit])
         del self.buffer[:limit]
         return chunk
@@ -79,7 +85,7 @@ class Stream(asyncio.Protocol):
         """Without `server_name` we are the server."""
         self.buffer.clear()  # RFC 3207 4.2: nothing that came in the clear may count
         self.encrypted = True
-        self._paused = False
+        self._paused = self._skipping = False
         transport = await self.loop.start_tls(
             self.transport,
             self,
@@ -100,7 +106,8 @@ class Stream(asyncio.Protocol):
         else:
             self.transport.close()
 
-    def _more(self) -> asyncio.Future[None]:
+    def more(self) -> asyncio.Future[None]:
+        """Await it when the buffer does not hold enough, and then look again."""
         if self.ended:
             raise ConnectionResetError("the connection was closed")
         if self._paused:
@@ -110,23 +117,25 @@ class Stream(asyncio.Protocol):
 
     def _wait(self) -> asyncio.Future[None]:
         """Resolves when anything happens, so callers check again in a loop."""
+        if self.deadline < self._timer_due:
+            self._set_timer()
+        self._waiter = waiter = self.loop.create_future()
+        return waiter
+
+    def _set_timer(self) -> None:
         if self.deadline <= self.loop.time():
             raise TimeoutError("timed out")
-        if self._timer is None or self.deadline < self._timer_due:
-            if self._timer:
-                self._timer.cancel()
-            self._timer_due = self.deadline
-            self._timer = self.loop.call_at(self.deadline, self._ring)
-        self._waiter = self.loop.create_future()
-        return self._waiter
+        if self._timer:
+            self._timer.cancel()
+        self._timer, self._timer_due = self.loop.call_at(self.deadline, self._ring), self.deadline
 
     def _ring(self) -> None:
-        self._timer = None
+        self._timer, self._timer_due = None, math.inf
         self._wake()
 
     def _wake(self) -> None:
-        if self._waiter is not None and not self._waiter.done():
-            self._waiter.set_result(None)
+        if (waiter := self._waiter) is not None and not waiter.done():
+            waiter.set_result(None)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)

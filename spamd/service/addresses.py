@@ -1,5 +1,6 @@
 """Which recipients are feedback addresses, and who is writing to them."""
 
+import functools
 import re
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -27,8 +28,9 @@ class Addresses:
         self._domains = frozenset(own_domains(settings))
         self._has_keys = settings.feedback.secret_addresses
         self._labels = {normal(x).removesuffix("@"): label for x, label in settings.feedback_names.items()}
+        self.parse = functools.lru_cache(1024)(self._parse)
 
-    def parse(self, recipient: str) -> FeedbackAddress | None:
+    def _parse(self, recipient: str) -> FeedbackAddress | None:
         """What the address would mean, from someone who may use it."""
         local, _, domain = normal(recipient).rpartition("@")
         name, _, detail = local.partition("+")

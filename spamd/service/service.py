@@ -65,6 +65,7 @@ class Service:
         model: Callable[[], Model],
         clock: Clock,
         counters: Counters | None = None,
+        log_mail: Callable[[str], None] = log.info,
     ) -> None:
         self.settings, self.store, self.clock = settings, store, clock
         self.counters = counters or Counters()
@@ -75,6 +76,7 @@ class Service:
         self._addresses = Addresses(settings, self.users)
         self._feedback = Feedback(settings, store, self._addresses, clock)
         self._journal = Journal(store)
+        self._log_mail = log_mail
 
     def scan(self, raw: bytes, envelope: Envelope) -> Scan:
         """One verdict for all recipients."""
@@ -115,11 +117,12 @@ class Service:
         verdict, excerpt = scan.verdict, scan.excerpt
         if verdict is None or excerpt is None:
             self.counters.add(Count.UNSCORED)
-            log.info("id=%s verdict=none outcome=%s", scan.id, outcome)
+            self._log_mail(f"id={scan.id} verdict=none outcome={outcome}")
             return
-        log.info(
-            "id=%s verdict=%s score=%.2f reason=%s time=%.1fms outcome=%s",
-            *(scan.id, verdict.label, verdict.score, verdict.reason, 1000 * scan.seconds, outcome),
+        reason = str(verdict.reason)
+        self._log_mail(
+            f"id={scan.id} verdict={verdict.label} score={verdict.score:.2f} reason={reason} "
+            f"time={1000 * scan.seconds:.1f}ms outcome={outcome}"
         )
         self.counters.time_scan(scan.seconds)
         if outcome == "deferred":  # it will come again
@@ -129,7 +132,7 @@ class Service:
             Count.REFUSED if outcome == "refused" else Count.SPAM if verdict.is_spam else Count.HAM
         )
         heading = (excerpt.sender[:200], "\n".join(scan.users), excerpt.subject[:200])
-        mail = Mail(scan.id, *heading, verdict.label, verdict.score, verdict.reason.value, outcome)
+        mail = Mail(scan.id, *heading, verdict.label, verdict.score, reason, outcome)
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
         ):

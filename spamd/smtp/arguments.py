@@ -1,5 +1,6 @@
 """The arguments of MAIL, RCPT and XFORWARD. They are split, never rewritten, and relayed as given."""
 
+import functools
 import re
 
 import msgspec
@@ -9,7 +10,7 @@ _PATH = re.compile(r'(FROM|TO): *+(?:<((?:[^">]++|"(?:[^"\\]|\\.)*+")*+)>|([^ <>
 _ROUTE = re.compile(r"\A@[^:]*:")
 
 
-class Path(msgspec.Struct, frozen=True):
+class Path(msgspec.Struct, frozen=True, gc=False):
     """Text is decoded as Latin-1, so that every byte goes out as it came in."""
 
     given: str  # between the angle brackets
@@ -47,6 +48,11 @@ def parse_path(keyword: str, argument: str) -> Path | None:
         return None
     _, bracketed, bare, parameters = match.groups("")
     return Path(bracketed or bare, tuple(filter(None, parameters.split(" "))) if parameters else ())
+
+
+@functools.lru_cache(256)
+def parse_recipient(argument: str) -> Path | None:
+    return parse_path("TO", argument)
 
 
 def parse_xforward(argument: str) -> dict[str, str] | None:

@@ -8,7 +8,7 @@ from spamd.config.addresses import Endpoint
 from spamd.listening.stream import Stream
 from spamd.smtp.arguments import Path
 from spamd.smtp.loops import Name
-from spamd.smtp.reply import NextHopFailure, Reply, read_reply
+from spamd.smtp.reply import NextHopFailure, Reply, read_replies
 
 MAX_COMMAND = 510  # RFC 5321 4.5.3.1.4, less the CRLF
 
@@ -33,7 +33,7 @@ class Link(Stream):
 
     async def greet(self, name: Name, lmtp: bool, tls: ssl.SSLContext | None, host: str) -> None:
         """A refusal at this stage is about us and not about the mail, so it is never passed on."""
-        greeting = await read_reply(self)
+        [greeting] = await read_replies(self)
         if greeting.code != 220:
             raise NextHopFailure(f"it greeted with {greeting.code}")
         if name.site.encode() in greeting.wire:
@@ -52,12 +52,9 @@ class Link(Stream):
         if len(commands) > 1 and "PIPELINING" not in self.extensions:
             return [(await self.ask([command]))[0] for command in commands]
         self.write(("\r\n".join(commands) + "\r\n").encode("latin-1"))
-        replies = []
-        for _ in commands:
-            answer = await read_reply(self)
-            if answer.code == 421:
-                raise ConnectionResetError("it closed the connection with 421")
-            replies.append(answer)
+        replies = await read_replies(self, len(commands))
+        if replies[-1].code == 421:
+            raise ConnectionResetError("it closed the connection with 421")
         return replies
 
     def command(self, verb: str, path: Path) -> str:

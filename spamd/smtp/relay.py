@@ -10,7 +10,7 @@ from spamd.smtp.dots import stuff
 from spamd.smtp.link import Link
 from spamd.smtp.next_hop import Pieces
 from spamd.smtp.pool import Pool
-from spamd.smtp.reply import NEEDS_SMTPUTF8, NextHopFailure, Reply, read_reply, reply_to_failure
+from spamd.smtp.reply import NEEDS_SMTPUTF8, NextHopFailure, Reply, read_replies, reply_to_failure
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,8 @@ class RelayDelivery:
         try:
             await _write_content(link, message)
             for _ in range(len(self._accepted) if self._pool.lmtp else 1):
-                results.append(_checked(await read_reply(link), 250))
+                [result] = await read_replies(link)
+                results.append(_checked(result, 250))
         except (OSError, NextHopFailure) as error:
             link.close()  # a QUIT could become content
             results.append(self._fail(error))

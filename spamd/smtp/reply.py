@@ -21,7 +21,7 @@ class NextHopFailure(TemporaryFailure):
     """The next hop gave no usable answer. The text names no address, so it is safe to log."""
 
 
-class Reply(msgspec.Struct, frozen=True):
+class Reply(msgspec.Struct, frozen=True, gc=False):
     code: int
     wire: bytes  # every line, each with its code and CRLF
 
@@ -60,19 +60,27 @@ def reply_to_failure(error: Exception) -> Reply:
     return reply(451, "4.3.0 Internal error")
 
 
-async def read_reply(stream: Stream) -> Reply:
-    """The next reply, fit to pass on: whole lines with one code and no control characters."""
-    earlier = b""
-    for _ in range(MAX_LINES):
+async def read_replies(stream: Stream, count: int = 1) -> list[Reply]:
+    """Each is fit to pass on: whole lines with one code and no control characters. A 421 is the last."""
+    replies: list[Reply] = []
+    earlier: list[bytes] = []
+    while True:
         try:
-            line = _parse_line(await stream.read_line(MAX_LINE))
+            while not (text := stream.buffer and stream.take_line(MAX_LINE)):
+                await stream.more()
         except LineTooLong:
             break
-        if line is None or (earlier and earlier[:3] != line.wire[:3]):
+        line = _parse_line(text)
+        if line is None or (earlier and (earlier[0][:3] != line.wire[:3] or len(earlier) >= MAX_LINES)):
             break
-        if line.wire[3] == _LAST_LINE:
-            return Reply(line.code, earlier + line.wire) if earlier else line
-        earlier += line.wire
+        if line.wire[3] != _LAST_LINE:
+            earlier.append(line.wire)
+            continue
+        if earlier:
+            line, earlier = Reply(line.code, b"".join([*earlier, line.wire])), []
+        replies.append(line)
+        if len(replies) == count or line.code == 421:
+            return replies
     raise NextHopFailure("its reply is not SMTP")
 
 

@@ -9,7 +9,6 @@ import functools
 import logging
 import re
 import ssl
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from aiosmtpd.smtp import SMTP, Session, syntax
@@ -20,7 +19,7 @@ from spamd.listening.scanner import Scanner
 from spamd.listening.spool import Overflow
 from spamd.listening.stream import LineTooLong
 from spamd.smtp import reply as replies
-from spamd.smtp.arguments import XFORWARD_NAMES, parse_path, parse_xforward
+from spamd.smtp.arguments import XFORWARD_NAMES, parse_path, parse_recipient, parse_xforward
 from spamd.smtp.dots import SLICE, Unstuffer
 from spamd.smtp.proxy import Proxy
 from spamd.smtp.reply import Reply, reply
@@ -35,8 +34,6 @@ BEFORE_TLS = frozenset({"EHLO", "LHLO", "NOOP", "QUIT", "STARTTLS"})  # RFC 3207
 _COMMAND = re.compile(r"([A-Za-z]++)(?: ++([^\x00-\x1f\x7f]*+))?\r?\n")
 _GO_AHEAD = reply(354, "End data with <CR><LF>.<CR><LF>")
 _BYE = reply(221, "2.0.0 Bye")
-
-Command = Callable[["Server", str], Awaitable[None]]
 
 
 class Server(SMTP):
@@ -61,6 +58,7 @@ class Server(SMTP):
         self._held: list[bytes] = []
         self._errors = 0
         self._open = True
+        self._is_secure = not proxy.tls  # as far as the settings ask for it
 
     async def converse(self) -> None:
         client = self._client
@@ -68,18 +66,21 @@ class Server(SMTP):
         try:
             while self._open:
                 client.expect()
-                if len(self._held) >= MAX_HELD_REPLIES or client.congested:
+                if client.congested or len(self._held) >= MAX_HELD_REPLIES:
                     self._flush()
                     await client.drain()
-                elif client.buffer.find(b"\n") < 0:
-                    self._flush()
                 try:
-                    line = await client.read_line(MAX_COMMAND)
+                    while not (line := client.buffer and client.take_line(MAX_COMMAND)):
+                        self._flush()
+                        await client.more()
                 except LineTooLong:
                     self._complain(500, "5.5.2 Command line too long")
                     continue
-                if command := self._find_command(line):
-                    await command[0](self, command[1])
+                verb, argument = _parse_command(line)
+                if (command := self._smtp_methods.get(verb)) and (self._is_secure or verb in BEFORE_TLS):
+                    await command(self, argument)
+                else:
+                    self._decline(verb)
         finally:
             self._flush()
             self._set_rset_state()
@@ -106,6 +107,7 @@ class Server(SMTP):
         self.session = Session(self._client.loop)  # RFC 3207 4.2
         try:
             await self._client.start_tls(self.tls_context)
+            self._is_secure = True
         except ssl.SSLError as error:
             log.warning("TLS with %s failed: %s", self._client.host or "a local client", error.reason)
             self._open = False
@@ -140,7 +142,7 @@ class Server(SMTP):
     async def smtp_RCPT(self, arg: str | None) -> None:
         if not self._transaction:
             return self._say(_NEED_MAIL)
-        recipient = parse_path("TO", arg or "")
+        recipient = parse_recipient(arg or "")
         if not recipient or not recipient.given:
             return self._complain(501, "5.5.4 Syntax: RCPT TO:<address> [parameters]")
         if not self._client.spool.charge(len(arg or "")):
@@ -192,19 +194,11 @@ class Server(SMTP):
         if unstuffer.rest:
             client.unread(unstuffer.rest)
 
-    def _find_command(self, line: bytes) -> tuple[Command, str] | None:
-        """No control character gets past here, so none can start a command at the next hop."""
-        match = _COMMAND.fullmatch(line.decode("latin-1"))
-        verb = match[1].upper() if match else ""
-        if not match:
-            self._complain(500, "5.5.2 Bad syntax")
-        elif verb not in self._smtp_methods:
-            self._complain(500, "5.5.1 Command not recognized")
-        elif self.tls_context and not self._client.encrypted and verb not in BEFORE_TLS:
+    def _decline(self, verb: str) -> None:
+        if verb in self._smtp_methods:
             self._say(_NEED_TLS)
         else:
-            return self._smtp_methods[verb], (match[2] or "").rstrip(" ")
-        return None
+            self._complain(500, "5.5.1 Command not recognized" if verb else "5.5.2 Bad syntax")
 
     def _set_rset_state(self) -> None:
         if self._transaction:
@@ -226,6 +220,13 @@ class Server(SMTP):
         if self._held:
             self._client.write(b"".join(self._held))
             self._held.clear()
+
+
+@functools.lru_cache(256)  # but for MAIL, most lines come again and again
+def _parse_command(line: bytes) -> tuple[str, str]:
+    """No control character gets past here, so none can start a command at the next hop."""
+    match = _COMMAND.fullmatch(line.decode("latin-1"))
+    return (match[1].upper(), (match[2] or "").rstrip(" ")) if match else ("", "")
 
 
 @functools.cache

@@ -43,12 +43,12 @@ class ScriptedLink(Link):
         super().__init__()
         self.answers, self.deadline = answers, deadline
 
-    def _more(self):
+    def more(self):
         if answer := next(self.answers, None):
             self.loop.call_soon(self.data_received, answer)
         else:
             self.loop.call_soon(self.eof_received)
-        return super()._more()
+        return super().more()
 
 
 class Wire(asyncio.Transport):
