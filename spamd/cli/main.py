@@ -11,7 +11,7 @@ _REUSED_BYTES = 4 << 20
 def main() -> None:
     # Our vectors are short: a pool of BLAS threads only burns time, and does not survive a fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # imports make many objects and no garbage, and the default sweeps them often
+    gc.set_threshold(500_000)  # imports make many objects and no garbage, and the default sweeps them often
     # Once glibc has seen a block of some size freed, it reuses smaller ones rather than map fresh pages
     # for each: see M_MMAP_THRESHOLD in mallopt(3).
     bytes(_REUSED_BYTES)
