@@ -1,9 +1,6 @@
 """Hosts and the domains under which they are registered."""
 
 import functools
-from collections import defaultdict
-from typing import Any
-from urllib.parse import unquote
 
 from spamd.mail.patterns import lazy
 
@@ -11,7 +8,7 @@ from spamd.mail.patterns import lazy
 _HOST = lazy(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?:[^/\\?#@]*+@)*+(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
-_RULE = lazy(r"\n([^/\s]\S*+)")
+_MAX_RULE_LABELS = 10
 
 
 def link_host(url: str) -> str:
@@ -23,6 +20,8 @@ def link_host(url: str) -> str:
     match = _HOST.match(url)
     host = match[1][:253] if match else ""
     if "%" in host:
+        from urllib.parse import unquote
+
         host = unquote(host).replace("\0", "")
     return host.lower().rstrip(".")
 
@@ -37,7 +36,10 @@ def registered_domain(host: str) -> str:
     host = host.lower().strip(".")
     if host.count(".") < 2 or host[-1] in "0123456789]":
         return host
-    return _suffixes_under(host.rpartition(".")[2]).privatesuffix(host) or host
+    labels = host.split(".")
+    if "" in labels:
+        return host
+    return ".".join(labels[-1 - _suffix_length(labels[-_MAX_RULE_LABELS:], _rules_for(host)) :])
 
 
 def link_domain(url: str) -> str:
@@ -57,13 +59,13 @@ def _domain_of_link(url: str) -> str:
 
 def load_all_suffixes() -> None:
     """For the daemon, whose workers then share them."""
-    for group in ("", *_rules()):
-        _parsed(group)
+    _rules_in_both_spellings()
 
 
 def is_known_suffix(label: str) -> bool:
     """Whether names are registered under this top-level label: "com" is one, "pdf" is not."""
-    return _suffixes_under(label.lower()).publicsuffix(label, accept_unknown=False) is not None
+    rules = _rules_for(label := label.lower())
+    return label in rules or f"*.{label}" in rules
 
 
 def address_domain(address: str) -> str:
@@ -72,31 +74,33 @@ def address_domain(address: str) -> str:
     return registered_domain(host) if at else ""
 
 
-def _suffixes_under(top: str) -> Any:
-    """Only the rules for one top-level label can bear on a host, and parsing them all is slow."""
-    group = _group_of(top)
-    return _parsed(group if group in _rules() else "")
+def _suffix_length(labels: list[str], rules: frozenset[str]) -> int:
+    """How many of the last labels are public. The longest rule that matches decides."""
+    for length in range(len(labels), 0, -1):
+        name = ".".join(labels[-length:])
+        if f"*.{name}" in rules:
+            return length + 1
+        if name in rules:
+            return length
+        if f"!{name}" in rules:
+            return length - 1
+    return 1
 
 
-def _group_of(top: str) -> str:
-    """An international label has two spellings, so those share one group."""
-    return top if top.isascii() and not top.startswith("xn--") else "xn--"
+def _rules_for(host: str) -> frozenset[str]:
+    return _rules_in_both_spellings() if "xn--" in host else _rules()
 
 
 @functools.cache
-def _parsed(group: str) -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    rules = _rules().get(group, [])
-    return PublicSuffixList(rules, accept_encoded_idn=not "".join(rules).isascii())
-
-
-@functools.cache
-def _rules() -> dict[str, list[str]]:
+def _rules() -> frozenset[str]:
+    """The lines of the list. The library's own parser takes as long as reading a thousand messages."""
     from publicsuffixlist import PSLFILE
 
-    groups = defaultdict(list)
     with open(PSLFILE, encoding="utf-8") as file:
-        for rule in _RULE.findall(file.read()):
-            groups[_group_of(rule.rpartition(".")[2])].append(rule)
-    return groups
+        return frozenset(file.read().split("\n"))
+
+
+@functools.cache
+def _rules_in_both_spellings() -> frozenset[str]:
+    international = [rule for rule in _rules() if not rule.isascii() and not rule.startswith("//")]
+    return _rules() | {rule.encode("idna").decode() for rule in international}
