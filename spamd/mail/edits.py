@@ -1,10 +1,11 @@
 """Header edits, spliced into a message or listed for a milter. No other byte changes."""
 
-import base64
+import binascii
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from spamd.mail.fields import message_start, read_fields
 from spamd.mail.patterns import lazy
@@ -14,8 +15,8 @@ MAX_LINE = 998  # RFC 5322 2.1.1
 
 _OURS = rb"x-spam-(?:status|flag|level|id|prev-subject|label)"
 _REST = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+"  # RFC 5322 4.5 allows blanks before the colon
-_OUR_FIELD = lazy(rb"\n(?i:(%b))%b" % (_OURS, _REST))
-_SUBJECT = lazy(rb"\n(?i:subject)[ \t]*+:")
+_OUR_FIELD = lazy(rb"\n(?=[xX]-[sS])(?i:(%b))%b" % (_OURS, _REST))
+_SUBJECT = lazy(rb"\n[sS](?i:ubject)[ \t]*+:")
 _NEXT_FIELD = lazy(rb"\n(?![ \t])")
 _BLANK_LINE = lazy(rb"\n\r?\n")
 _LINE_END = lazy(r"[\r\n\0]+[ \t]*")
@@ -26,16 +27,14 @@ _MAX_TAGGED_SUBJECTS = 100
 _STEP = 1 << 17
 
 
-@dataclass(frozen=True, slots=True)
-class Edits:
+class Edits(msgspec.Struct, frozen=True, gc=False):
     add: tuple[tuple[str, str], ...] = ()  # fields to put on top
     strip: bool = False  # remove incoming copies of our fields
     tag: str = ""  # goes in front of the Subject
     known_tags: tuple[str, ...] = ()  # a Subject that begins with one of these is not tagged again
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(msgspec.Struct, frozen=True, gc=False):
     """A value has no leading blank, is folded with LF, and holds raw bytes as surrogate escapes."""
 
     name: str
@@ -49,22 +48,23 @@ def splice(raw: bytes, edits: Edits) -> list[bytes | memoryview]:
         return [raw]
     start, end = _header_span(raw)
     first_end = raw.find(b"\n", start)
-    newline = b"\n" if first_end >= 0 and not raw.endswith(b"\r", 0, first_end) else b"\r\n"
-    block = b"".join((b"\n", memoryview(raw)[start:end]))
+    newline = b"\r\n" if first_end < 0 or raw[first_end - 1 : first_end] == b"\r" else b"\n"
+    view = memoryview(raw)
+    block = b"\n" + view[start:end]
     if edits.strip:
         block = _without_our_fields(block)
-        if block.endswith(b"\r") and not raw.endswith(b"\r"):
+        if block[-1:] == b"\r" != raw[-1:]:
             block += b"\n"  # the removed field was the last, and had no line end to leave behind
-    subjects = list(_subjects(block)) if edits.tag else []
-    added = _added_fields(block[slice(*subjects[0])] if subjects else b"", edits, newline)
-    pieces: list[bytes] = []
+    subjects = _subjects(block) if edits.tag else []
+    head = [raw[:start]]
+    for name, value in _added_fields(block[slice(*subjects[0])] if subjects else b"", edits, newline):
+        head += name.encode(), b": ", value, newline
     done = 1
     for at, after in subjects:
-        pieces += block[done : at + 1], _tagged_field(block[at:after], edits, newline)[1:]
+        head += block[done : at + 1], _tagged_field(block[at:after], edits, newline)[1:]
         done = after
-    block = b"".join([*pieces, block[done:]])
-    top = b"".join(b"%b: %b%b" % (name.encode(), value, newline) for name, value in added)
-    return [piece for piece in (raw[:start], top, block, memoryview(raw)[end:]) if piece]
+    head.append(block[done:])
+    return [piece for piece in (b"".join(head), view[end:]) if piece]
 
 
 def header_changes(raw_headers: bytes, edits: Edits) -> list[Change]:
@@ -93,7 +93,7 @@ def _header_span(raw: bytes) -> tuple[int, int]:
     """The whole header block, however long, with its last line end."""
     start = message_start(raw)
     # A first line that begins with a blank would continue a field put above it.
-    if raw.startswith((b" ", b"\t"), start):
+    if raw[start : start + 1] in (b" ", b"\t"):
         start = max(start, raw.rfind(b"\n", start, _search(_NEXT_FIELD, raw, start) + 1) + 1)
     if raw.startswith((b"\n", b"\r\n"), start):
         return start, start
@@ -125,14 +125,14 @@ def _without_our_fields(block: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _subjects(block: bytes) -> Iterator[tuple[int, int]]:
+def _subjects(block: bytes) -> list[tuple[int, int]]:
     """Each runs from the LF before it up to the LF after it."""
+    spans: list[tuple[int, int]] = []
     end = 0
-    for _ in range(_MAX_TAGGED_SUBJECTS):
-        if (start := _search(_SUBJECT, block, end)) == len(block):
-            return
+    while len(spans) < _MAX_TAGGED_SUBJECTS and (start := _search(_SUBJECT, block, end)) < len(block):
         end = _search(_NEXT_FIELD, block, start + 1)
-        yield start, end
+        spans.append((start, end))
+    return spans
 
 
 def _deletions(block: bytes) -> Iterator[Change]:
@@ -193,7 +193,10 @@ def _encoded_tag(tag: str, value: bytes, newline: bytes) -> bytes:
     if tag.isascii():
         return (tag.rstrip() + " " if before_word else tag).encode()
     text = tag if before_word else tag.rstrip()
-    words = (base64.b64encode(text[start : start + 10].encode()) for start in range(0, len(text), 10))
+    words = (
+        binascii.b2a_base64(text[start : start + 10].encode(), newline=False)
+        for start in range(0, len(text), 10)
+    )
     return (newline + b" ").join(b"=?UTF-8?B?%b?=" % word for word in words) + b" "
 
 
