@@ -1,6 +1,6 @@
 """The parts of a message to what its reader is shown."""
 
-from dataclasses import dataclass, field
+import msgspec
 
 from spamd.mail.bounds import both_ends
 from spamd.mail.charsets import label_in, to_utf8
@@ -19,11 +19,10 @@ _STARTS_AS_HTML = lazy(rb"\s*+<(?i:html|!doctype html|body|head)")
 _UNSHOWN = ((b"<!--", b"-->"), (b"<style", b"</style>"))
 
 
-@dataclass(slots=True)
-class Body:
-    texts: list[bytes] = field(default_factory=list)  # UTF-8, one for each part that has any
+class Body(msgspec.Struct, gc=False):
+    texts: list[bytes] = msgspec.field(default_factory=list)  # UTF-8, one for each part that has any
     markup: bytes = b""
-    links: list[bytes] = field(default_factory=list)
+    links: list[bytes] = msgspec.field(default_factory=list)
     has_image: bool = False
 
     def text(self, limit: int) -> bytes:
@@ -115,7 +114,16 @@ def _compare_alternative(raw: bytes, plain: Part, body: Body, limit: int, signs:
         body.links += links_in(body.texts[0])
         return
     opening = plain.head(raw, 1200).replace(b"\r", b"")[:600].split()
-    words = [word for word in opening if len(word) > 4 and word.isalpha() and word.islower()][:12]
+    words = [word for word in filter(bytes.islower, opening) if len(word) > 4 and word.isalpha()][:12]
     shown = b" ".join(body.texts)
-    if len(words) >= 6 and sum(word in shown for word in words) * 3 < len(words):
+    if len(words) >= 6 and _are_mostly_missing(words, shown):
         signs.add("alternatives-differ")
+
+
+def _are_mostly_missing(words: list[bytes], text: bytes) -> bool:
+    found = 0
+    for word in words:
+        found += text.find(word) >= 0
+        if found * 3 >= len(words):
+            return False
+    return True

@@ -3,7 +3,6 @@
 import binascii
 import codecs
 import functools
-from itertools import groupby
 
 import webencodings
 
@@ -94,15 +93,23 @@ def from_base64(data: bytes) -> bytes:
 
 def decode_header(value: bytes, label: bytes = b"") -> bytes:
     """UTF-8 for a header value with encoded words (RFC 2047) or raw bytes in the charset `label`."""
-    if b"=?" not in value:
-        return value if value.isascii() else to_utf8(value, label)
+    if value.find(b"=?") < 0:
+        return _as_utf8(value, label)
     pieces = _ENCODED_WORD.split(value)
-    runs = [(b"", pieces[0])]
-    for charset, encoding, word, after in zip(*[iter(pieces[1:])] * 4, strict=True):
-        decoded = from_base64(word) if encoding in b"bB" else binascii.a2b_qp(word, header=True)
-        runs.append((charset.lower(), decoded))
-        if after:
-            runs.append((b"", after))
-    # Some senders split a character over two words, so neighbours are decoded together.
-    joined = ((key, b"".join(run[1] for run in same)) for key, same in groupby(runs, lambda run: run[0]))
-    return b"".join(to_utf8(data, key or (b"" if data.isascii() else label)) for key, data in joined)
+    decoded, run, charset = [_as_utf8(pieces[0], label)], b"", b""
+    for at in range(1, len(pieces), 4):
+        named, encoding, word, after = pieces[at : at + 4]
+        # Some senders split a character over two words, so neighbours are decoded together.
+        if run and named.lower() != charset:
+            decoded.append(to_utf8(run, charset))
+            run = b""
+        charset = named.lower()
+        run += from_base64(word) if encoding[0] in b"bB" else binascii.a2b_qp(word, header=True)
+        if after or at + 4 == len(pieces):
+            decoded += to_utf8(run, charset), _as_utf8(after, label)
+            run = b""
+    return b"".join(decoded)
+
+
+def _as_utf8(text: bytes, label: bytes) -> bytes:
+    return text if text.isascii() else to_utf8(text, label)

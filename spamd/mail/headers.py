@@ -40,20 +40,17 @@ _INSIDE_HOP = lazy(
 _TELLING, _RECEIVED, _SIGNATURE, _OTHER, _OPAQUE, _DROPPED = range(6)
 
 
-class _Kinds(dict[bytes, tuple[bytes, int]]):
-    """From a field name as it is spelt to that name in lower case and its kind."""
-
-    def __missing__(self, spelling: bytes) -> tuple[bytes, int]:
-        name = spelling[:90].lower().rstrip()
-        found = name, _kind_of(name)
-        if len(self) > 4096:
-            self.clear()
-        if len(spelling) < 90:
-            self[spelling] = found
-        return found
+_KINDS: dict[bytes, tuple[bytes, int]] = {}  # a field's name in lower case and its kind, by its spelling
 
 
-_KINDS = _Kinds()
+def _look_up(spelling: bytes) -> tuple[bytes, int]:
+    name = spelling[:90].lower().rstrip()
+    found = name, _kind_of(name)
+    if len(_KINDS) > 4096:
+        _KINDS.clear()
+    if len(spelling) < 90:
+        _KINDS[spelling] = found
+    return found
 
 
 def _kind_of(name: bytes) -> int:
@@ -82,7 +79,7 @@ class Headers:
         inside, subject_at = True, -1
         for line in lines:
             spelling, _, value = line.partition(b":")
-            name, kind = _KINDS[spelling]
+            name, kind = _KINDS.get(spelling) or _look_up(spelling)
             if kind == _TELLING:
                 if name in first:
                     continue
@@ -117,7 +114,8 @@ class Headers:
 
 
 def _within_budget(lines: list[bytes]) -> list[bytes]:
-    kinds = [_KINDS[line.partition(b":")[0]][1] for line in lines]
+    spellings = [line.partition(b":")[0] for line in lines]
+    kinds = [(_KINDS.get(spelling) or _look_up(spelling))[1] for spelling in spellings]
     room, chosen = MAX_BYTES, []
     for index in sorted(range(len(lines)), key=kinds.__getitem__):
         size = len(lines[index]) + 1

@@ -1,11 +1,12 @@
 """HTML to its visible text, its tags and its links. No tree is built, and every pattern is linear."""
 
 import re
-from dataclasses import dataclass
 from itertools import compress, count, islice, repeat
 
+import msgspec
+
 from spamd.mail.bounds import both_ends, first_and_last
-from spamd.mail.links import MAX_LINKS, shows_other_target
+from spamd.mail.links import MAX_LINK_BYTES, MAX_LINKS, shows_other_target
 from spamd.mail.patterns import lazy
 from spamd.mail.text import BREAK, markup_text
 from spamd.mail.visibility import blank_hidden
@@ -14,27 +15,30 @@ MAX_TAGS = 3000
 # Of a long page, this much of its two ends is tried first. If that shows enough, it stands for the whole.
 TRIED_BYTES = (12_000, 40_000)
 ENOUGH_SHOWN = 500
+_MAX_COMPARED_LINKS = 16
 
 _UNSHOWN = lazy(
-    rb"<(?:!--(?:-?>|[^>]*+(?:(?<!--)>++[^>]*+)*+>?)"
-    rb"|(?=[sStT][tTcCiIeE])(?i:(style|script|title|template)(?=[\s>/])"
+    rb"<(?=[!sStT][-tTcCiIeE])(?:!--(?:-?>|[^>]*+(?:(?<!--)>++[^>]*+)*+>?)"
+    rb"|(?i:(style|script|title|template)(?=[\s>/])"
     rb"([^<]*+(?:(?:<+(?=<)|<(?!/\1))[^<]*+)*+)(?:<[^>]*+>?)?))"
 )
-_TAG = lazy(rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])[^>]*+>?)")
+_TAG = lazy(rb"(<([a-zA-Z/][a-zA-Z0-9:]*+|[!?])[^>]*+>?)")
 _TAG_WITH_QUOTES = lazy(
-    rb"(<(/?[a-zA-Z][a-zA-Z0-9:]*+|[!?/])"
+    rb"(<([a-zA-Z/][a-zA-Z0-9:]*+|[!?])"
     rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
 )
 _OPEN_QUOTE = lazy(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
 _TARGET = lazy(
-    rb"=(?i:(?<=href=)|(?<=src=)|(?<=action=))\s*+[\"']?\s*+((?i:https?:|//|www\.|ftp:)[^\"]{1,300}+)"
+    rb"\0<(?=[aAiIfFbB])(?i:(?:a|img|area|form|iframe|base)\b"
+    rb"(?:[^=\0]*+=(?<!href=)(?<!src=)(?<!action=)){0,100}+[^=\0]*+="
+    rb"\s*+[\"']?\s*+(?=https?:|//|www\.|ftp:))([!#-\xff]{1,%d}+)" % MAX_LINK_BYTES
 )
 _FILLER = lazy(
     rb"(?:(?:&(?:zwj|shy|#(?:160|173|847|8199|820[2-5]|65279|x(?i:a0|ad|0?34f|200[7a-d]|feff)));"
     rb"|\xcd\x8f|\xc2[\xa0\xad]|\xe2\x80[\x80-\x8f]|\xef\xbb\xbf)\s*+)++"
 )
 _ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")
-_LINKING = frozenset((b"a", b"img", b"area", b"form", b"iframe", b"base"))
+_DOT = ord(".")
 _BLOCKS = b"p div br tr li ul ol dl dt dd table h1 h2 h3 h4 h5 h6 hr blockquote pre center form section body"
 _SEPARATORS = {
     slash + name: separator
@@ -44,8 +48,7 @@ _SEPARATORS = {
 }
 
 
-@dataclass(slots=True)
-class Page:
+class Page(msgspec.Struct, gc=False):
     text: bytes
     markup: bytes  # each distinct tag once
     links: list[bytes]
@@ -89,12 +92,13 @@ def _read(source: bytes, sheet: bytes, limit: int, signs: set[str], share: int) 
 
     if hidden := blank_hidden(names, tags, texts, markup, sheet, share):
         _note_hidden(hidden, texts, signs)
-    links = _links(names, tags, texts, signs)
+    if _shows_other_target(names, tags, texts):
+        signs.add("link-text-differs")
+    links = [target.rstrip(b"'>") for target in first_and_last(_TARGET.findall(markup), MAX_LINKS + 8)]
     pieces = [b""] * (2 * len(texts) - 1)
     pieces[::2], pieces[1::2] = texts, map(_SEPARATORS.get, names, repeat(b""))
-    return Page(
-        markup_text(b"".join(pieces), limit, signs), markup.replace(b"\0", b""), links, b"img" in names
-    )
+    text = markup_text(b"".join(pieces), limit, signs)
+    return Page(text, markup.replace(b"\0", b""), links, b"img" in names)
 
 
 def _split(tag: re.Pattern[bytes], source: bytes, max_tags: int, signs: set[str]) -> list[bytes]:
@@ -110,7 +114,8 @@ def _split(tag: re.Pattern[bytes], source: bytes, max_tags: int, signs: set[str]
 
 
 def _distinct(tags: list[bytes]) -> bytes:
-    return b"\0".join(dict.fromkeys(tags)) + b"\0"
+    """Each tag once, between NULs."""
+    return b"\0".join((b"", *dict.fromkeys(tags), b""))
 
 
 def _has_open_quote(markup: bytes) -> bool:
@@ -130,14 +135,13 @@ def _note_hidden(hidden: list[bytes], texts: list[bytes], signs: set[str]) -> No
         signs.add("much-hidden-text")
 
 
-def _links(names: list[bytes], tags: list[bytes], texts: list[bytes], signs: set[str]) -> list[bytes]:
-    links = []
-    for at in first_and_last(list(compress(count(), map(_LINKING.__contains__, names))), MAX_LINKS + 8):
-        if target := _TARGET.search(tags[at], 0, 2000):
-            links.append(target[1].split(None, 1)[0].rstrip(b"'>"))
-            if names[at] == b"a":
-                inside = names[at + 1 : at + 8]
-                shown = b"".join(texts[at + 1 : at + 2 + (inside.index(b"/a") if b"/a" in inside else 0)])
-                if b"." in shown and shows_other_target(shown, links[-1]):
-                    signs.add("link-text-differs")
-    return links
+def _shows_other_target(names: list[bytes], tags: list[bytes], texts: list[bytes]) -> bool:
+    at = -1
+    anchors = [at := names.index(b"a", at + 1) for _ in range(names.count(b"a"))]
+    for at in first_and_last(anchors, _MAX_COMPARED_LINKS):
+        inside = names[at + 1 : at + 8]
+        shown = b"".join(texts[at + 1 : at + 2 + (inside.index(b"/a") if b"/a" in inside else 0)])
+        target = _DOT in shown and _TARGET.match(b"\0" + tags[at])
+        if target and shows_other_target(shown, target[1].rstrip(b"'>")):
+            return True
+    return False

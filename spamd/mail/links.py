@@ -15,19 +15,22 @@ _NAMED_HOST = lazy(r"(?<![\w.-])(?:[a-z0-9-]{2,}+\.)++([a-z]{2,20}+)(?![\w@-]|\.
 
 
 def links_in(text: bytes) -> list[bytes]:
-    links = [b"%b%b%b://%b" % pieces for pieces in _AFTER_SCHEME.findall(text)]
-    return [link.rstrip(b".,;:!?)]'") for link in links + _WITHOUT_SCHEME.findall(text)]
+    links = [*map(b"%b%b%b://%b".__mod__, _AFTER_SCHEME.findall(text)), *_WITHOUT_SCHEME.findall(text)]
+    return [link.rstrip(b".,;:!?)]'")[:MAX_LINK_BYTES] for link in links] if links else links
 
 
 def kept_links(links: list[bytes]) -> tuple[str, ...]:
-    """Each once, and no more than an excerpt holds."""
-    distinct = first_and_last(list(dict.fromkeys(links)), MAX_LINKS)
-    return tuple(map(_as_text, distinct))
+    """Each once, and no more than an excerpt holds. None may have a NUL in it."""
+    if not links:
+        return ()
+    return tuple(_as_text(b"\0".join(first_and_last([*dict.fromkeys(links)], MAX_LINKS))).split("\0"))
 
 
-def _as_text(link: bytes) -> str:
-    text = link[:MAX_LINK_BYTES].replace(b"&amp;", b"&").decode("utf-8", "ignore").replace("\0", "")
-    return unescape(text) if "&#" in text else text
+def _as_text(links: bytes) -> str:
+    text = links.replace(b"&amp;", b"&").decode("utf-8", "ignore")
+    if "#" not in text or "&#" not in text:
+        return text
+    return "\0".join([unescape(link) if "&#" in link else link for link in text.split("\0")])
 
 
 def shows_other_target(shown: bytes, target: bytes) -> bool:

@@ -16,6 +16,7 @@ MAX_PART_HEADER_BYTES = 1 << 16  # in all
 
 _STEP = 1 << 14
 _LINE_COST = 400  # looking at a line that starts with "--" takes as long as searching this many bytes
+_SEMICOLON = ord(";")
 _DASHES = lazy(rb"\n--")
 _TYPE = lazy(rb"[\s\"]*+([\w.+-]{1,40}+/[\w.+-]{1,80}+)")
 
@@ -72,9 +73,18 @@ def _read_type(value: bytes) -> tuple[bytes, bytes, bytes, bytes]:
     """The type, the charset, the name and the boundary."""
     named = _TYPE.match(value)
     kind = named[1].lower() if named else b""
-    given = parameters(value if b";" in value else value.replace(b" ", b";", 1))
+    given = parameters(value if _SEMICOLON in value else value.replace(b" ", b";", 1))
     boundary = given.get(b"boundary", b"").rstrip() if kind.startswith(b"multipart/") else b""
     return kind, given.get(b"charset", b"")[:40].strip(b"' ").lower(), given.get(b"name", b""), boundary
+
+
+def _describe_block(block: bytes, in_digest: bool) -> Part:
+    fields = first_values(unfolded_lines(block, 0, len(block), 60))
+    return describe(fields, b"message/rfc822" if in_digest else b"text/plain")
+
+
+# Most text parts have one of a few short header blocks.
+_describe_usual = functools.lru_cache(256)(_describe_block)
 
 
 def split(
@@ -144,10 +154,10 @@ class _Splitter:
         ):
             end = body = max(start, early)  # headers only, without the blank line
         in_digest = container is not None and container.type == b"multipart/digest"
-        fields = first_values(unfolded_lines(self.raw, start, end, 60))
-        part = describe(fields, b"message/rfc822" if in_digest else b"text/plain")
-        part.start, part.end, part.choice = body, len(self.raw), container.choice if container else 0
-        return part
+        block = both_ends(self.raw, SEARCHED_BYTES, start, end)
+        described = (_describe_usual if len(block) < 200 else _describe_block)(block, in_digest)
+        choice = container.choice if container else 0
+        return msgspec.structs.replace(described, start=body, end=len(self.raw), choice=choice)
 
     def _next_delimiter(self, position: int) -> tuple[int, int, Part, bool] | None:
         """Where the line feed before it is, where the next line starts, whose it is, and if it closes."""

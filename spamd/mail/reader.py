@@ -1,5 +1,7 @@
 """Any bytes to an excerpt, with bounded work."""
 
+import functools
+
 from spamd.mail.authentication import read_authentication
 from spamd.mail.body import Body, read_body
 from spamd.mail.bounds import first_and_last
@@ -45,15 +47,13 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
     if len(text) < _LITTLE_TEXT:
         _note_little_text(body, parts, signs)
 
-    charset = parts[0].charset or next((part.charset for part in parts if part.charset), b"")
+    charset, kinds, attachments = _listed(parts, signs)
     subject = read_subject(fields.get(b"subject", b""), tags, charset, signs)
     name, sender = name_and_address(fields.get(b"from", b""), charset)
     sender_name = one_line(name, 200, signs)
     if names_other_domain(sender_name, sender):
         signs.add("name-differs")
 
-    listed = first_and_last(parts, MAX_LISTED_PARTS)
-    named = first_and_last([part.name for part in parts if part.name], MAX_LISTED_PARTS)
     return Excerpt(
         headers=headers.block(subject.encode()),
         subject=subject,
@@ -63,19 +63,32 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
         text=text.decode("utf-8", "ignore"),
         markup=body.markup[:MAX_MARKUP_BYTES],
         links=kept_links(body.links + links_in(text)),
-        parts=tuple(map(_summary, listed)),
-        attachments=tuple([one_line(name, 120, signs) for name in named]),
-        signs=tuple(sorted(signs)),
+        parts=kinds,
+        attachments=attachments,
+        signs=tuple(sorted(signs)) if signs else (),
         authentication=read_authentication(lines, authserv_id) if authserv_id else (),
     )
 
 
-def _summary(part: Part) -> str:
-    return (
-        b" ".join(filter(None, (part.type, part.charset, part.encoding)))
-        .decode("ascii", "replace")
-        .replace("\0", "")
+def _listed(parts: list[Part], signs: set[str]) -> tuple[bytes, tuple[str, ...], tuple[str, ...]]:
+    """The first charset, what kind each part is, and the file names."""
+    charset, kinds, names = b"", [], []
+    for part in parts:
+        charset = charset or part.charset
+        kinds.append(_kind(part.type, part.charset, part.encoding))
+        if part.name:
+            names.append(part.name)
+    shown = (
+        tuple([one_line(name, 120, signs) for name in first_and_last(names, MAX_LISTED_PARTS)])
+        if names
+        else ()
     )
+    return charset, tuple(first_and_last(kinds, MAX_LISTED_PARTS)), shown
+
+
+@functools.lru_cache(256)
+def _kind(*words: bytes) -> str:
+    return b" ".join(filter(None, words)).decode("ascii", "replace").replace("\0", "")
 
 
 def _note_little_text(body: Body, parts: list[Part], signs: set[str]) -> None:

@@ -1,9 +1,9 @@
 """Whether an HTML element hides its text, as far as its attributes and simple style rules tell."""
 
 import functools
-from itertools import repeat
 from operator import itemgetter
-from typing import NamedTuple
+
+import msgspec
 
 from spamd.mail.bounds import both_ends
 from spamd.mail.patterns import lazy
@@ -23,15 +23,18 @@ _NAMED: dict[bytes, Colour] = {
     b"black": (0, 0, 0),
     b"transparent": _CLEAR,
 }
+_ALIKE = 40  # the differences in red, green and blue add up to less
 MAX_TAG_BYTES = 1500
 
 _DECLARATION = lazy(
     rb";\s*+(display|visibility|opacity|font(?:-size)?|color|background(?:-color|-image)?"
     rb"|(?:max-)?(?:height|width)|overflow|text-indent|left|top)\s*+:\s*+([^;\"!}]{0,80})"
 )
+# Captures the element's name, then the attributes that bear on a look. The others match too, so that
+# none is found inside their values.
 _ATTRIBUTE = lazy(
-    rb"\s++(?:(style|class|id|color|bgcolor|background|size|hidden)(?![\w-])|[^\s=]*+)"
-    rb"(?:\s*+=\s*+(?:\"([^\"]*+)|'([^']*+)|([^\s>]*+)))?"
+    rb"(?:^<|[\"']?\s++)(?:((?<=<)[a-z0-9:]++|style|class|id|color|bgcolor|background|size|hidden)(?![\w-])"
+    rb"(?:\s*+=\s*+(\"[^\"]*+|'[^']*+|[^\s>]*+))?|[^\s=]*+(?:\s*+=\s*+(?:\"[^\"]*+|'[^']*+|[^\s>]*+))?)"
 )
 _CONDITIONAL = lazy(rb"@[^{};]*+(?:;|\{(?:[^{}]*+\{[^}]*+\}?)*+[^}]*+\}?)?")
 _COMMENT = lazy(rb"/\*[^*]*+(?:\*++(?!/)[^*]*+)*+(?:\*++/)?")
@@ -44,7 +47,7 @@ _HEX = lazy(rb"#?([0-9a-f]{6}|[0-9a-f]{3})\b")
 _RGB = lazy(rb"rgba?\(\s*+(\d{1,3})[\s,]++(\d{1,3})[\s,]++(\d{1,3})[\s,/]*+(0(?:\.0*+)?\s*+\))?")
 
 
-class Look(NamedTuple):
+class Look(msgspec.Struct, frozen=True, gc=False):
     """None stands for what is inherited."""
 
     gone: bool = False  # with all that it contains
@@ -55,37 +58,26 @@ class Look(NamedTuple):
 
 
 PLAIN = Look()
-TINY = Look(tiny=True)
 SHOWN = Look(False, False, False, UNKNOWN, UNKNOWN)
-
-
-@functools.lru_cache(1024)
-def inherit(outer: Look, own: Look) -> Look:
-    return Look(
-        outer.gone or own.gone,
-        outer.invisible if own.invisible is None else own.invisible,
-        outer.tiny if own.tiny is None else own.tiny,
-        own.colour or outer.colour,
-        own.background or outer.background,
-    )
 
 
 def blends_in(colour: Colour, background: Colour) -> bool:
     distance = (
         abs(colour[0] - background[0]) + abs(colour[1] - background[1]) + abs(colour[2] - background[2])
     )
-    return colour == _CLEAR or (distance < 40 and colour != UNKNOWN)
+    return colour == _CLEAR or (distance < _ALIKE and colour != UNKNOWN)
 
 
 def blending(colours: list[bytes], backgrounds: list[bytes]) -> list[bytes]:
     """Those of the colours that are like one of the backgrounds. Each is a whole declaration or attribute."""
-    behind = frozenset(map(_declared, backgrounds))
-    return [colour for colour in colours if _blends_with_any(colour, behind)]
-
-
-@functools.lru_cache(1024)
-def _blends_with_any(declaration: bytes, backgrounds: frozenset[Colour]) -> bool:
-    return any(map(blends_in, repeat(_declared(declaration)), backgrounds))
+    behind = {WHITE, _CLEAR, *map(_declared, backgrounds)} - {UNKNOWN}
+    found = {
+        spelling: None
+        for spelling, colour in zip(colours, map(_declared, colours), strict=True)
+        for background in behind
+        if abs(colour[1] - background[1]) < _ALIKE and blends_in(colour, background)
+    }
+    return list(found)
 
 
 @functools.lru_cache(1024)
@@ -117,20 +109,23 @@ def shortened(tag: bytes) -> bytes:
     return before + after.partition(b'"')[2]
 
 
-def look_of(name: bytes, tag: bytes, rules: dict[bytes, bytes]) -> Look:
+def look_of(tag: bytes, rules: dict[bytes, bytes]) -> Look:
     """For an opening tag, `shortened`."""
-    selectors, old_style, inline = _read_tag(name, tag)
+    selectors, old_style, inline = _read_tag(tag)
     from_rules = filter(None, map(rules.get, selectors)) if rules else ()
     return _look(b";".join((old_style, *from_rules, inline))[-MAX_TAG_BYTES:])
 
 
 @functools.lru_cache(2048)
-def _read_tag(name: bytes, tag: bytes) -> tuple[tuple[bytes, ...], bytes, bytes]:
+def _read_tag(tag: bytes) -> tuple[tuple[bytes, ...], bytes, bytes]:
     """The selectors that it answers to, and the declarations that rank below and above their rules."""
-    found = _ATTRIBUTE.findall(tag.lower())
-    attributes = {key: double or single or bare for key, double, single, bare in reversed(found) if key}
-    classes = [b"." + word for word in attributes.get(b"class", b"").split()[:6]]
-    selectors = (name, *classes, b"#" + attributes.get(b"id", b""))
+    (name, _), *found = _ATTRIBUTE.findall(tag.lower())
+    attributes = {key: value.lstrip(b"\"'") for key, value in reversed(found) if key}
+    selectors = (
+        name,
+        *map(b".".__add__, attributes.get(b"class", b"").split()[:6]),
+        b"#" + attributes.get(b"id", b""),
+    )
     return selectors, b";".join(_from_attributes(name, attributes)), attributes.get(b"style", b"")
 
 
@@ -175,7 +170,8 @@ def _is_gone(style: Declarations) -> bool:
     if style.get(b"display") == b"none":
         return True
     limits = _FLAT if style.get(b"overflow") == b"hidden" else _OUT_OF_SIGHT
-    return any(_pixels(style[name], limits[name]) < limits[name] for name in style.keys() & limits)
+    given = style.keys() & limits
+    return bool(given) and any(_pixels(style[name], limits[name]) < limits[name] for name in given)
 
 
 def _pixels(value: bytes, otherwise: float) -> float:

@@ -13,10 +13,9 @@ MAX_SUBJECT_BYTES = 400
 def read_subject(value: bytes, tags: tuple[str, ...], charset: bytes, signs: set[str]) -> str:
     """Decoded and without leading tags. Raw 8-bit text is taken to be in the body's `charset`."""
     pattern = _tag_pattern(tags)
-    if len(value) < MAX_SUBJECT_BYTES and value.isascii() and b"=?" not in value and not pattern.match(value):
-        return one_line(value, MAX_SUBJECT_BYTES, signs)
-    value = pattern.sub(b"", b" ".join(both_ends(value, 1 << 16).split()), 1)
-    decoded = decode_header(both_ends(value, 4000, seam=b" "), charset)
+    if len(value) > MAX_SUBJECT_BYTES or pattern.match(value):
+        value = both_ends(pattern.sub(b"", b" ".join(both_ends(value, 1 << 16).split()), 1), 4000, seam=b" ")
+    decoded = decode_header(value, charset)
     return one_line(decoded if decoded is value else pattern.sub(b"", decoded, 1), MAX_SUBJECT_BYTES, signs)
 
 

@@ -9,10 +9,12 @@ from spamd.mail.patterns import lazy
 BREAK = b"\x01"  # stands for the end of a line while the line ends of HTML source are still blanks
 
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
-_BLANKS = lazy(rb"\x01[ \x01]*+")
+_LAID_OUT = bytes.maketrans(b"\t\n\v\f\r" + BREAK, b"     \n")
+_SPACES = lazy(rb"   *+")
 _UNSEEN_ENTITIES = lazy(
     rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?: ?&(?:zwnj|#847|#8199);)*+ "
 )
+_AMPERSAND = ord("&")
 _MAX_UNICODE_BYTES = 1 << 16
 
 
@@ -32,9 +34,9 @@ def plain_text(data: bytes, limit: int, signs: set[str]) -> bytes:
 
 def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     """For the text between HTML tags, with BREAK where a line ends."""
-    data = b" ".join(data.replace(b"&nbsp;", b" ").split())
-    data = _BLANKS.sub(b"\n", data).replace(b" \n", b"\n")
-    if b"&" in data:
+    lines = data.replace(b"&nbsp;", b" ").translate(_LAID_OUT).split(b"\n")
+    data = _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
+    if _AMPERSAND in data:
         data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), min(4 * limit, 24_000), seam=b" ")
         data = unescape(data.decode("utf-8", "ignore")).encode()
     return plain_text(data, limit, signs)

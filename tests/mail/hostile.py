@@ -121,6 +121,15 @@ WASTEFUL = {
     ),
     "colons": page(b"<a style=", b":", b">"),
     "deep elements": page(b"<p hidden>", b"<div></i>"),
+    "deep suspects": page(b"<p style=font:0;color:#fff>", b"<i style=color:inherit>x"),
+    "suspects in one tag": page(b"<p style=", b"hidden;font:0;color:#fff;", b">"),
+    "suspect classes": lambda size: (
+        HTML
+        + b"<style>"
+        + numbered(b".a@{top:-999px;font:0;color:#fff}", 600)
+        + b"</style>"
+        + numbered(b'<i class="a1 a2 a3 a4 a5 a6 a7 a8 a9 a10 a11 a12 b@">x', size)
+    ),
     "distinct styles": several_pages(b'<i style="color:#fff;top:@;left:1;font:@px">x'),
     "distinct links": several_pages(b'<a href="http://a@.example.net">a@.example.org</a>'),
     "entities": several_pages(b"&a@;&bb&cc&dd"),
