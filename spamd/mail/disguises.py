@@ -32,34 +32,35 @@ _ANY_FOREIGN = lazy(f"[{_FOREIGN}]")
 _MIXED = lazy(f"[{_FOREIGN}](?:[A-Za-z]|(?<=[A-Za-z].))")
 _FOREIGN_WORD = lazy(f"(?<![A-Za-z])[A-Za-z]*+[{_FOREIGN}][A-Za-z{_FOREIGN}]*+")
 _LATIN = lazy("[A-Za-z]")
-_SUSPECT = lazy(
-    f"[{_INVISIBLE}{_JOINERS}{_FOREIGN}{_BLANKS}{_STYLES}]",
-)
+_ODD = _INVISIBLE + _JOINERS + _FOREIGN + _BLANKS + _STYLES
+_SUSPECT = lazy(f"[{_ODD}][{_ODD}]*+")
 
 
-def is_plain(data: bytes) -> bool:
-    """True if neither function below would change this UTF-8."""
-    return _SUSPECT.search(data.translate(None, ASCII).decode("utf-8", "ignore")) is None
+def suspects_in(data: bytes) -> str:
+    """The characters of this UTF-8 that the functions below may change. Each searches them before the text."""
+    return "".join(_SUSPECT.findall(data.translate(None, ASCII).decode("utf-8", "ignore")))
 
 
-def drop_unseen(text: str, signs: set[str]) -> str:
+def drop_unseen(text: str, suspects: str, signs: set[str]) -> str:
     """Without characters of no width, and with every kind of blank as a space."""
-    shown = _UNSEEN.sub("", text)
+    shown = _UNSEEN.sub("", text) if _UNSEEN.search(suspects) else text
     if len(shown) < len(text) and _UNSEEN_IN_WORD.search(text):
         signs.add("zero-width")
-    return _BLANK.sub(" ", shown)
+    return _BLANK.sub(" ", shown) if _BLANK.search(suspects) else shown
 
 
-def fold_lookalikes(text: str, signs: set[str]) -> str:
+def fold_lookalikes(text: str, suspects: str, signs: set[str]) -> str:
     """Only words that mix scripts are changed, so Russian or Greek stays as it is.
 
-    >>> fold_lookalikes("Frее 𝐩𝐢𝐥𝐥𝐬, привет", set())
+    >>> text = "Frее 𝐩𝐢𝐥𝐥𝐬, привет"
+    >>> fold_lookalikes(text, suspects_in(text.encode()), set())
     'Free pills, привет'
     """
-    folded = _STYLED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    is_styled = _STYLED.search(suspects)
+    folded = _STYLED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text) if is_styled else text
     if folded != text:
         signs.add("styled-letters")
-    if not _MIXED.search(folded):
+    if not (is_styled or _ANY_FOREIGN.search(suspects)) or not _MIXED.search(folded):
         return folded
     all_latin = folded.translate(_TO_LATIN)
     # With no real Cyrillic or Greek about, words made of lookalikes alone are disguises too.

@@ -93,7 +93,7 @@ def _rules_for(host: str) -> frozenset[str]:
 
 @functools.cache
 def _rules() -> frozenset[str]:
-    """The lines of the list. The library's own parser takes as long as reading a thousand messages."""
+    """The lines of the list. The library's own parser is too slow for a command that reads one message."""
     from publicsuffixlist import PSLFILE
 
     with open(PSLFILE, encoding="utf-8") as file:

@@ -13,9 +13,9 @@ from spamd.mail.subjects import leading_tag
 
 MAX_LINE = 998  # RFC 5322 2.1.1
 
-_OURS = rb"x-spam-(?:status|flag|level|id|prev-subject|label)"
+_OURS = rb"[xX](?i:-spam-(?:status|flag|level|id|prev-subject|label))"
 _REST = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+"  # RFC 5322 4.5 allows blanks before the colon
-_OUR_FIELD = lazy(rb"\n(?=[xX]-[sS])(?i:(%b))%b" % (_OURS, _REST))
+_OUR_FIELD = lazy(rb"\n(%b)%b" % (_OURS, _REST))
 _SUBJECT = lazy(rb"\n[sS](?i:ubject)[ \t]*+:")
 _NEXT_FIELD = lazy(rb"\n(?![ \t])")
 _BLANK_LINE = lazy(rb"\n\r?\n")
@@ -63,8 +63,7 @@ def splice(raw: bytes, edits: Edits) -> list[bytes | memoryview]:
     for at, after in subjects:
         head += block[done : at + 1], _tagged_field(block[at:after], edits, newline)[1:]
         done = after
-    head.append(block[done:])
-    return [piece for piece in (b"".join(head), view[end:]) if piece]
+    return [piece for piece in (b"".join(head), block[done:], view[end:]) if piece]
 
 
 def header_changes(raw_headers: bytes, edits: Edits) -> list[Change]:

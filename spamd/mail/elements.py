@@ -10,7 +10,7 @@ _PAINTED = frozenset(b"body table tr td th div center section span a p h1 h2 h3"
 _PAINTED_ENDS = {b"/" + name: name for name in _PAINTED}
 _BOXES = frozenset(b"td th tr table div li p".split())
 _SLASH = ord("/")
-_MAX_DEPTH = 40
+_MAX_DEPTH = 20
 
 
 class Elements:

@@ -28,9 +28,10 @@ _TAG_WITH_QUOTES = lazy(
     rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
 )
 _OPEN_QUOTE = lazy(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
+# In `_distinct` tags: the first absolute address in a tag that links or loads.
 _TARGET = lazy(
     rb"\0<(?=[aAiIfFbB])(?i:(?:a|img|area|form|iframe|base)\b"
-    rb"(?:[^=\0]*+=(?<!href=)(?<!src=)(?<!action=)){0,100}+[^=\0]*+="
+    rb"(?:[^=\0]*+=){1,100}?(?:(?<=href=)|(?<=src=)|(?<=action=))"
     rb"\s*+[\"']?\s*+(?=https?:|//|www\.|ftp:))([!#-\xff]{1,%d}+)" % MAX_LINK_BYTES
 )
 _FILLER = lazy(

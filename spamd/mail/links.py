@@ -8,6 +8,7 @@ from spamd.mail.text import unescape
 MAX_LINKS = 24
 MAX_LINK_BYTES = 160
 
+_HASH = ord("#")
 _AFTER_SCHEME = lazy(rb"://(?i:(?<=(https)://)|(?<=(http)://)|(?<=(ftp)://))([!#-;=?-~]++)")
 _WITHOUT_SCHEME = lazy(rb"www\.(?<![/\w.@]www\.)[!#-;=?-~]++")
 _SHOWN_HOST = lazy(rb"\s*+(?:https?://)?((?:[a-z0-9-]++\.)++([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
@@ -27,10 +28,10 @@ def kept_links(links: list[bytes]) -> tuple[str, ...]:
 
 
 def _as_text(links: bytes) -> str:
-    text = links.replace(b"&amp;", b"&").decode("utf-8", "ignore")
-    if "#" not in text or "&#" not in text:
-        return text
-    return "\0".join([unescape(link) if "&#" in link else link for link in text.split("\0")])
+    links = links.replace(b"&amp;", b"&")
+    if _HASH in links and links.find(b"&#") >= 0:
+        links = b"\0".join([unescape(link) if b"&#" in link else link for link in links.split(b"\0")])
+    return links.decode("utf-8", "ignore")
 
 
 def shows_other_target(shown: bytes, target: bytes) -> bool:

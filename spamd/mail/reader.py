@@ -3,8 +3,8 @@
 import functools
 
 from spamd.mail.authentication import read_authentication
-from spamd.mail.body import Body, read_body
-from spamd.mail.bounds import first_and_last
+from spamd.mail.body import MAX_DECODED_BYTES, Body, read_body
+from spamd.mail.bounds import both_ends, first_and_last
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.fields import (
     MAX_BLOCK_BYTES,
@@ -30,6 +30,8 @@ _LITTLE_TEXT = 80
 
 def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: str | None = None) -> Excerpt:
     """Never raises. Every string in the result is free of NUL and can be encoded as UTF-8."""
+    if raw.find(b"\n", 0, -1) < 0:  # its lines, if it has any, end in CR alone
+        raw = both_ends(raw, MAX_DECODED_BYTES, seam=b"\r").removesuffix(b"\n").replace(b"\r", b"\n")
     signs: set[str] = set()
     start = message_start(raw)
     end, body_start = find_body(raw, start)
@@ -78,12 +80,8 @@ def _listed(parts: list[Part], signs: set[str]) -> tuple[bytes, tuple[str, ...],
         kinds.append(_kind(part.type, part.charset, part.encoding))
         if part.name:
             names.append(part.name)
-    shown = (
-        tuple([one_line(name, 120, signs) for name in first_and_last(names, MAX_LISTED_PARTS)])
-        if names
-        else ()
-    )
-    return charset, tuple(first_and_last(kinds, MAX_LISTED_PARTS)), shown
+    shown = [one_line(name, 120, signs) for name in first_and_last(names, MAX_LISTED_PARTS)] if names else ()
+    return charset, tuple(first_and_last(kinds, MAX_LISTED_PARTS)), tuple(shown)
 
 
 @functools.lru_cache(256)

@@ -1,6 +1,6 @@
 """UTF-8 as it was sent to the text that a reader sees, within a limit."""
 
-import re
+import functools
 
 from spamd.mail import disguises
 from spamd.mail.bounds import both_ends
@@ -14,6 +14,7 @@ _SPACES = lazy(rb"   *+")
 _UNSEEN_ENTITIES = lazy(
     rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?: ?&(?:zwnj|#847|#8199);)*+ "
 )
+_REFERENCE = lazy(rb"&([a-zA-Z][a-zA-Z0-9]{0,31}+;?|#(?:[0-9]++|[xX][0-9a-fA-F]++);?)")
 _AMPERSAND = ord("&")
 _MAX_UNICODE_BYTES = 1 << 16
 
@@ -23,12 +24,10 @@ def plain_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     data = data.translate(None, _CONTROLS).strip()
     if data.isascii():
         return _without_padding(data, limit)
-    if not disguises.is_plain(data):
+    if suspects := disguises.suspects_in(data):
         text = _without_padding(data, _MAX_UNICODE_BYTES).decode("utf-8", "ignore")
-        text = _without_padding(disguises.drop_unseen(text, signs).encode().strip(), 2 * limit).decode(
-            "utf-8", "ignore"
-        )
-        data = disguises.fold_lookalikes(text, signs).encode()
+        data = _without_padding(disguises.drop_unseen(text, suspects, signs).encode().strip(), 2 * limit)
+        data = disguises.fold_lookalikes(data.decode("utf-8", "ignore"), suspects, signs).encode()
     return _without_padding(data, limit).decode("utf-8", "ignore").encode()
 
 
@@ -38,7 +37,7 @@ def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     data = _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
     if _AMPERSAND in data:
         data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), min(4 * limit, 24_000), seam=b" ")
-        data = unescape(data.decode("utf-8", "ignore")).encode()
+        data = unescape(data)
     return plain_text(data, limit, signs)
 
 
@@ -50,17 +49,22 @@ def one_line(data: bytes, limit: int, signs: set[str]) -> str:
     return " ".join(plain_text(data, limit, signs).decode().split())
 
 
-def unescape(text: str) -> str:
+def unescape(data: bytes) -> bytes:
+    """With character references as UTF-8."""
+    pieces = _REFERENCE.split(data)
+    pieces[1::2] = map(_character, pieces[1::2])
+    return b"".join(pieces)
+
+
+@functools.lru_cache(512)
+def _character(reference: bytes) -> bytes:
     import html
 
-    if "&#" in text:  # int() refuses thousands of digits
-        text = re.sub(r"&#[xX]?[0-9a-fA-F]{9,}", _shorten_number, text)
-    return html.unescape(text)
-
-
-def _shorten_number(match: re.Match[str]) -> str:
-    prefix = match[0][:3] if match[0][2] in "xX" else "&#"
-    return prefix + (match[0][len(prefix) :].lstrip("0")[:8] or "0")
+    text = reference.decode()
+    if len(text) > 10 and text[0] == "#":  # int() refuses thousands of digits
+        prefix = text[:2] if text[1] in "xX" else "#"
+        text = prefix + "0" + text[len(prefix) :].lstrip("0")[:8]
+    return html.unescape("&" + text).encode()
 
 
 def _without_padding(data: bytes, limit: int) -> bytes:

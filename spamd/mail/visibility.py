@@ -12,12 +12,16 @@ from spamd.mail import styles
 from spamd.mail.bounds import first_and_last
 from spamd.mail.elements import Elements
 from spamd.mail.patterns import lazy
-from spamd.mail.styles import Look
+from spamd.mail.styles import Colour, Look
 
 # A pattern that starts with a fixed string is searched for several times faster than any other.
 # Each takes the rest of its tag or rule along, so that it is found there once.
-_NONE_OR_FAR = lazy(rb":(?:(?<=[y\s]:)\s*+(?:none|0?(?:\.0|(?<=0)(?!\.)))|\s?-\d{3})[^\0]*+")
-_HIDDEN = lazy(rb"hidden(?<!aria-hidden)[^\0]*+")
+_REMOVING = (
+    lazy(rb"y\s*+:\s*+(?:none|0?(?:\.0|(?<=0)(?!\.)))[^\0]*+"),  # display and opacity
+    lazy(rb"hidden(?<!aria-hidden)[^\0]*+"),
+    lazy(rb":-\d{3}[^\0]*+"),
+    lazy(rb": -\d{3}[^\0]*+"),
+)
 _TINY = lazy(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)[^\0]*+")
 _VALUE = rb"\s*+[:=]\s*+[\"']?(?:rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+)"
 _COLOUR = lazy(rb"color(?<![-g]color)" + _VALUE)
@@ -27,6 +31,7 @@ _IN_WORDS = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789-_")
 _MAX_COLOURS = 50
 _MAX_WORDS = 16
 _MAX_FINDS = 1000
+_MAX_SEARCHED_BYTES = 2_000_000  # for all words together
 _MAX_STYLED_BYTES = 100_000
 _TAG_COST = 60
 
@@ -40,13 +45,15 @@ def blank_hidden(
     """
     sheet = styles.unconditional_rules(sheet, 16_000 // share) if sheet else b""
     search = _Search(markup, sheet, share)
-    removing, tiny, faint = search.matching(_NONE_OR_FAR, _HIDDEN), search.matching(_TINY), search.faint()
+    removing, tiny, faint = search.matching(*_REMOVING), search.matching(_TINY), search.faint()
     if not (removing or tiny or faint):
         return []
     looks, elements, hidden = _Looks(sheet, share), Elements(names, tags, texts), []
+    gone = {tag for tag in sorted(removing) if looks[tag].gone}  # sorted, because the budget may run out
+    invisible = {tag for tag in removing if looks[tag].invisible}
     for suspects, hides in (
-        (removing and {tag for tag in removing if looks[tag].gone}, None),
-        (removing and {tag for tag in removing if looks[tag].invisible}, looks.is_invisible),
+        (gone, None),
+        (invisible, looks.is_invisible),
         (tiny, partial(looks.is_tiny, tiny)),
         (faint, partial(looks.is_faint, elements)),
     ):
@@ -60,16 +67,18 @@ def blank_hidden(
 class _Search:
     """Finds suspect tags, by what stands in them or in a style rule that they may answer to."""
 
-    __slots__ = ("_markup", "_most", "_text")
+    __slots__ = ("_markup", "_most", "_text", "_words_left")
 
     def __init__(self, markup: bytes, sheet: bytes, share: int) -> None:
         self._markup, self._most = markup, _MAX_FINDS // share
         self._text = markup.lower() + sheet.replace(b"}", b"\0") + b"\0"
+        self._words_left = min(2 * _MAX_WORDS, _MAX_SEARCHED_BYTES // share // len(self._text))
 
     def matching(self, *patterns: re.Pattern[bytes]) -> set[bytes]:
         ends: list[int] = []
         for pattern in patterns:
-            ends += map(re.Match.end, islice(pattern.finditer(self._text), self._most))
+            if first := pattern.search(self._text):
+                ends += map(re.Match.end, islice(pattern.finditer(self._text, first.start()), self._most))
         return self._tags(ends) if ends else set()
 
     def faint(self) -> set[bytes]:
@@ -82,7 +91,7 @@ class _Search:
         return self._tags(self._with_words(faint, len(self._text))) if faint else set()
 
     def _tags(self, ends: list[int]) -> set[bytes]:
-        """`ends` are where tags and rules end."""
+        """The tags that end at these places, and those that may answer to the rules that do."""
         text, markup = self._text, self._markup
         if ends and max(ends) >= len(markup):
             rules = [text[text.rfind(0, 0, end) + 1 : end] for end in sorted(set(ends)) if end >= len(markup)]
@@ -92,15 +101,19 @@ class _Search:
         return {markup[markup.rfind(0, 0, end) + 1 : end] for end in ends if end < len(markup)}
 
     def _with_words(self, words: list[bytes], limit: int) -> list[int]:
+        """Where the tags and rules end that have one of these as a whole word."""
         text, ends = self._text, []
-        for word in words[:_MAX_WORDS]:
-            at = limit
+        words = words[: min(_MAX_WORDS, self._words_left)]
+        self._words_left -= len(words)
+        for word in filter(None, words):
+            after = 0
             for _ in range(self._most // 2):
-                if (at := text.rfind(word, 0, at)) < 0:
+                if (at := text.find(word, after, limit)) < 0:
                     break
-                if text[at - 1] not in _IN_WORDS and text[at + len(word)] not in _IN_WORDS:
-                    ends.append(text.find(0, at))
-                    at = text.rfind(0, 0, at)
+                after = at + len(word)
+                if text[at - 1] not in _IN_WORDS and text[after] not in _IN_WORDS:
+                    after = text.find(0, after)
+                    ends.append(after)
         return ends
 
 
@@ -110,10 +123,11 @@ class _Looks(dict[bytes, Look]):
     The questions take the open tags from the inside out, and the nearest that has a say decides.
     """
 
-    __slots__ = ("_bytes_left", "_rules")
+    __slots__ = ("_bytes_left", "_rules", "_unpainted")
 
     def __init__(self, sheet: bytes, share: int) -> None:
         self._rules = styles.read_rules(sheet) if sheet else {}
+        self._unpainted: set[bytes] = set()
         self._bytes_left = _MAX_STYLED_BYTES // share
 
     def __missing__(self, tag: bytes) -> Look:
@@ -143,6 +157,17 @@ class _Looks(dict[bytes, Look]):
         else:
             return False
         for tag in chain(opened, elements.tags_around()):
-            if background := self[tag].background:
+            if background := self._background(tag):
                 return styles.blends_in(colour, background)
         return styles.blends_in(colour, styles.WHITE)
+
+    def _background(self, tag: bytes) -> Colour | None:
+        """Most tags around a text are never parsed, because they name no background."""
+        if tag in self._unpainted:
+            return None
+        if tag not in self and not self._rules:
+            lowered = tag.lower()
+            if lowered.rfind(b"bgcolor") < 0 and lowered.rfind(b"background") < 0:
+                self._unpainted.add(tag)
+                return None
+        return self[tag].background

@@ -94,6 +94,7 @@ def several_pages(unit):
 
 WASTEFUL = {
     "no line end": lambda size: fill(b"a", size),
+    "carriage returns": lambda size: fill(b"a:\r", size),
     "only line ends": lambda size: b"a: b" + fill(b"\n\r", size),
     "subjects": lambda size: fill(b"Subject: a\n", size),
     "our fields": lambda size: fill(b"X-Spam-Flag: NO\n", size),
@@ -121,7 +122,10 @@ WASTEFUL = {
     ),
     "colons": page(b"<a style=", b":", b">"),
     "deep elements": page(b"<p hidden>", b"<div></i>"),
-    "deep suspects": page(b"<p style=font:0;color:#fff>", b"<i style=color:inherit>x"),
+    "deep suspects": page(
+        b"<div>" * 30 + b"<p style=font:0;color:#fff;visibility:hidden><b style=visibility:visible;font:9px>",
+        b"<i style=color:inherit>x",
+    ),
     "suspects in one tag": page(b"<p style=", b"hidden;font:0;color:#fff;", b">"),
     "suspect classes": lambda size: (
         HTML
@@ -129,6 +133,13 @@ WASTEFUL = {
         + numbered(b".a@{top:-999px;font:0;color:#fff}", 600)
         + b"</style>"
         + numbered(b'<i class="a1 a2 a3 a4 a5 a6 a7 a8 a9 a10 a11 a12 b@">x', size)
+    ),
+    "long class names": page(
+        b"<style>"
+        + numbered(b"." + b"a" * 40 + b"@" + b"a" * 40 + b"{top:-999px;font:0;color:#fff}", 2000)
+        + b"</style><p class=",
+        b"a",
+        b">",
     ),
     "distinct styles": several_pages(b'<i style="color:#fff;top:@;left:1;font:@px">x'),
     "distinct links": several_pages(b'<a href="http://a@.example.net">a@.example.org</a>'),

@@ -87,6 +87,14 @@ def test_a_link_that_shows_another_address_is_noted(shown, differs):
     assert ("link-text-differs" in excerpt.signs) == differs
 
 
+def test_a_link_is_found_behind_a_decoy_attribute():
+    assert read('<a data-href="a" title="src=" href="http://example.net">b').links == ("http://example.net",)
+
+
+def test_an_empty_selector_selects_nothing():
+    assert read("<style>.a,.,#{display:none}</style><p>shown").text == "shown"
+
+
 def test_stray_end_tags_do_not_bring_hidden_text_back():
     assert read("<span hidden>salt</div></td></q>salt</span>shown").text == "shown"
 

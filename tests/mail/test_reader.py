@@ -76,6 +76,10 @@ def test_a_message_gives_the_same_excerpt_in_transit_and_from_a_mailbox(tag, sub
     assert read_excerpt(DELIVERY + tagged, (tag,)) == read_excerpt(sent.replace(b"\n", b"\r\n"), (tag,))
 
 
+def test_lines_may_end_in_a_carriage_return_alone():
+    assert read_excerpt(LETTER.replace(b"\n", b"\r")) == read_excerpt(LETTER)
+
+
 def test_our_tag_is_dropped_after_a_mail_program_has_encoded_it():
     encoded = b"=?UTF-8?B?%b?=" % base64.b64encode("[SPAM] Café prices".encode())
     assert read_excerpt(LETTER.replace(b"=?utf-8?q?Caf=C3=A9?= prices", encoded)) == read_excerpt(LETTER)
