@@ -37,7 +37,7 @@ _SUSPECT = lazy(f"[{_ODD}][{_ODD}]*+")
 
 
 def suspects_in(data: bytes) -> str:
-    """The characters of this UTF-8 that the functions below may change. Each searches them before the text."""
+    """The characters of this UTF-8 that the functions below may change, which they search first."""
     return "".join(_SUSPECT.findall(data.translate(None, ASCII).decode("utf-8", "ignore")))
 
 

@@ -28,7 +28,7 @@ _TAG_WITH_QUOTES = lazy(
     rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
 )
 _OPEN_QUOTE = lazy(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
-# In `_distinct` tags: the first absolute address in a tag that links or loads.
+# In tags between NULs: the first absolute address in a tag that links or loads.
 _TARGET = lazy(
     rb"\0<(?=[aAiIfFbB])(?i:(?:a|img|area|form|iframe|base)\b"
     rb"(?:[^=\0]*+=){1,100}?(?:(?<=href=)|(?<=src=)|(?<=action=))"
@@ -85,13 +85,13 @@ def _without_unshown(source: bytes) -> tuple[bytes, bytes]:
 def _read(source: bytes, sheet: bytes, limit: int, signs: set[str], share: int) -> Page:
     max_tags = MAX_TAGS // share
     pieces = _split(_TAG, source, max_tags, signs)
-    markup = _distinct(pieces[1::3])
+    distinct, markup = _distinct(pieces[1::3])
     if _has_open_quote(markup):  # a ">" between quotes has ended a tag early
         pieces = _split(_TAG_WITH_QUOTES, both_ends(source, 20 * max_tags, seam=b"<"), max_tags, signs)
-        markup = _distinct(pieces[1::3])
+        distinct, markup = _distinct(pieces[1::3])
     texts, tags, names = pieces[::3], pieces[1::3], b" ".join(pieces[2::3]).lower().split()
 
-    if hidden := blank_hidden(names, tags, texts, markup, sheet, share):
+    if hidden := blank_hidden(names, tags, texts, distinct, sheet, share):
         _note_hidden(hidden, texts, signs)
     if _shows_other_target(names, tags, texts):
         signs.add("link-text-differs")
@@ -99,7 +99,7 @@ def _read(source: bytes, sheet: bytes, limit: int, signs: set[str], share: int) 
     pieces = [b""] * (2 * len(texts) - 1)
     pieces[::2], pieces[1::2] = texts, map(_SEPARATORS.get, names, repeat(b""))
     text = markup_text(b"".join(pieces), limit, signs)
-    return Page(text, markup.replace(b"\0", b""), links, b"img" in names)
+    return Page(text, b"".join(distinct), links, b"img" in names)
 
 
 def _split(tag: re.Pattern[bytes], source: bytes, max_tags: int, signs: set[str]) -> list[bytes]:
@@ -114,9 +114,10 @@ def _split(tag: re.Pattern[bytes], source: bytes, max_tags: int, signs: set[str]
     return pieces
 
 
-def _distinct(tags: list[bytes]) -> bytes:
-    """Each tag once, between NULs."""
-    return b"\0".join((b"", *dict.fromkeys(tags), b""))
+def _distinct(tags: list[bytes]) -> tuple[list[bytes], bytes]:
+    """Each tag once: in a list, and between NULs."""
+    distinct = [*dict.fromkeys(tags)]
+    return distinct, b"\0".join((b"", *distinct, b""))
 
 
 def _has_open_quote(markup: bytes) -> bool:

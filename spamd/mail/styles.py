@@ -103,15 +103,9 @@ def read_rules(sheet: bytes) -> dict[bytes, bytes]:
     return rules
 
 
-def shortened(tag: bytes) -> bytes:
-    """Without its target, a link is like many others, in this message and in later ones."""
-    before, _, after = both_ends(tag, MAX_TAG_BYTES).partition(b' href="')
-    return before + after.partition(b'"')[2]
-
-
 def look_of(tag: bytes, rules: dict[bytes, bytes]) -> Look:
-    """For an opening tag, `shortened`."""
-    selectors, old_style, inline = _read_tag(tag)
+    """For an opening tag in lower case."""
+    selectors, old_style, inline = _read_tag(both_ends(tag, MAX_TAG_BYTES))
     from_rules = filter(None, map(rules.get, selectors)) if rules else ()
     return _look(b";".join((old_style, *from_rules, inline))[-MAX_TAG_BYTES:])
 
@@ -119,7 +113,7 @@ def look_of(tag: bytes, rules: dict[bytes, bytes]) -> Look:
 @functools.lru_cache(2048)
 def _read_tag(tag: bytes) -> tuple[tuple[bytes, ...], bytes, bytes]:
     """The selectors that it answers to, and the declarations that rank below and above their rules."""
-    (name, _), *found = _ATTRIBUTE.findall(tag.lower())
+    (name, _), *found = _ATTRIBUTE.findall(tag)
     attributes = {key: value.lstrip(b"\"'") for key, value in reversed(found) if key}
     selectors = (
         name,

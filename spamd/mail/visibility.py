@@ -26,6 +26,7 @@ _TINY = lazy(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?
 _VALUE = rb"\s*+[:=]\s*+[\"']?(?:rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+)"
 _COLOUR = lazy(rb"color(?<![-g]color)" + _VALUE)
 _BACKGROUND = lazy(rb"b(?:ackground(?:-color)?+|gcolor)" + _VALUE)
+_ADDRESS = lazy(rb'="http(?:(?<=href="http)|(?<=src="http))[#-~]*+')
 _LEGIBLE = lazy(rb"font-size: ?[1-9]\dp[xt]")
 _IN_WORDS = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789-_")
 _MAX_COLOURS = 50
@@ -37,17 +38,20 @@ _TAG_COST = 60
 
 
 def blank_hidden(
-    names: list[bytes], tags: list[bytes], texts: list[bytes], markup: bytes, sheet: bytes, share: int
+    names: list[bytes], tags: list[bytes], texts: list[bytes], distinct: list[bytes], sheet: bytes, share: int
 ) -> list[bytes]:
     """Empties the hidden texts, and returns what they were.
 
-    texts[n + 1] follows tags[n]. `markup` is the distinct tags, between NULs.
+    texts[n + 1] follows tags[n]. `distinct` has each of the tags once.
     """
     sheet = styles.unconditional_rules(sheet, 16_000 // share) if sheet else b""
-    search = _Search(markup, sheet, share)
+    # Without its address, a link or an image is like many others, in this page and in later ones.
+    forms = _ADDRESS.sub(b'="', b"\0".join(distinct)).lower().split(b"\0")
+    search = _Search(forms, sheet, share)
     removing, tiny, faint = search.matching(*_REMOVING), search.matching(_TINY), search.faint()
     if not (removing or tiny or faint):
         return []
+    tags = [*map(dict(zip(distinct, forms, strict=False)).__getitem__, tags)]
     looks, elements, hidden = _Looks(sheet, share), Elements(names, tags, texts), []
     gone = {tag for tag in sorted(removing) if looks[tag].gone}  # sorted, because the budget may run out
     invisible = {tag for tag in removing if looks[tag].invisible}
@@ -65,13 +69,13 @@ def blank_hidden(
 
 
 class _Search:
-    """Finds suspect tags, by what stands in them or in a style rule that they may answer to."""
+    """Finds suspects among tags in lower case, by what stands in them or in a rule that they answer to."""
 
     __slots__ = ("_markup", "_most", "_text", "_words_left")
 
-    def __init__(self, markup: bytes, sheet: bytes, share: int) -> None:
-        self._markup, self._most = markup, _MAX_FINDS // share
-        self._text = markup.lower() + sheet.replace(b"}", b"\0") + b"\0"
+    def __init__(self, tags: list[bytes], sheet: bytes, share: int) -> None:
+        self._markup, self._most = b"\0".join((b"", *dict.fromkeys(tags), b"")), _MAX_FINDS // share
+        self._text = self._markup + sheet.replace(b"}", b"\0") + b"\0"
         self._words_left = min(2 * _MAX_WORDS, _MAX_SEARCHED_BYTES // share // len(self._text))
 
     def matching(self, *patterns: re.Pattern[bytes]) -> set[bytes]:
@@ -131,12 +135,8 @@ class _Looks(dict[bytes, Look]):
         self._bytes_left = _MAX_STYLED_BYTES // share
 
     def __missing__(self, tag: bytes) -> Look:
-        short = styles.shortened(tag)
-        look = self.get(short)
-        if look is None:
-            self._bytes_left -= len(short) + _TAG_COST
-            look = styles.look_of(short, self._rules) if self._bytes_left > 0 else styles.SHOWN
-        self[tag] = self[short] = look
+        self._bytes_left -= min(len(tag), styles.MAX_TAG_BYTES) + _TAG_COST
+        look = self[tag] = styles.look_of(tag, self._rules) if self._bytes_left > 0 else styles.SHOWN
         return look
 
     def is_invisible(self, opened: list[bytes]) -> bool:
@@ -165,9 +165,7 @@ class _Looks(dict[bytes, Look]):
         """Most tags around a text are never parsed, because they name no background."""
         if tag in self._unpainted:
             return None
-        if tag not in self and not self._rules:
-            lowered = tag.lower()
-            if lowered.rfind(b"bgcolor") < 0 and lowered.rfind(b"background") < 0:
-                self._unpainted.add(tag)
-                return None
+        if tag not in self and not self._rules and tag.rfind(b"bgcolor") < 0 and tag.rfind(b"background") < 0:
+            self._unpainted.add(tag)
+            return None
         return self[tag].background
