@@ -15,7 +15,7 @@ from spamd.features.vector import NO_HINTS, Features, Floats, Indexes, Keys, Sta
 from spamd.mail.excerpt import Excerpt
 
 VERSION = "2"  # raise it with any change to what an excerpt gives, so that models are rebuilt
-TOGETHER = 16  # messages whose arrays still fit in the processor's cache
+TOGETHER = 32  # more messages at once gain nothing, as their arrays outgrow the processor's cache
 
 # The text's kinds are scaled together, to a length of TEXT_WEIGHT. Each other kind is scaled to its weight.
 WEIGHTS = {
