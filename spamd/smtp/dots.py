@@ -7,8 +7,10 @@ CRLF = b"\r\n"
 END = b"\r\n.\r\n"
 SLICE = 1 << 16
 
-# A dot that starts a line, or that a lenient server could take for the end: one after a bare CR
-# or LF, with a line end or NUL behind it. The dot comes first because a literal is found fastest.
+# In these patterns the dot comes first, because a rare literal is found fastest.
+_LEADING_DOT = re.compile(rb"\.(?<=\r\n\.)")
+# Such a dot, or one that a lenient server could take for the end: one after a bare CR or LF, with a
+# line end or NUL behind it.
 _DOT = re.compile(rb"\.(?<=[\r\n]\.)(?:(?<=\r\n\.)|(?=[\r\n\0]))")
 _DOT_AFTER_NULS = re.compile(rb"[\r\n]\0++\.(?=[\r\n\0])")  # some servers skip NUL
 
@@ -23,17 +25,17 @@ class Unstuffer:
 
     def feed(self, chunk: bytes) -> bytes:
         text = self._held + chunk
-        dot = text.find(b"\r\n.")
-        end = text.find(END, dot) if dot >= 0 else -1
-        if end >= 0:
-            cut, self.rest = end + len(CRLF), text[end + len(END) :]
+        pieces = _LEADING_DOT.split(text)
+        if end := next((at for at in range(1, len(pieces)) if pieces[at].startswith(CRLF)), 0):
+            content = b"".join(pieces[:end])
+            self.rest = text[len(content) + end + len(CRLF) :]
         else:
-            cut = len(text) - next(size for size in (4, 3, 2, 1, 0) if text.endswith(END[:size]))
-            self._held = text[cut:]
-        if not cut:
+            self._held = next(END[:size] for size in (4, 3, 2, 1, 0) if text.endswith(END[:size]))
+            content = b"".join(pieces).removesuffix(self._held.replace(b".", b""))
+        if not content:
             return b""
         skip, self._skip = self._skip, 0
-        return text[skip:cut] if dot == end else text[:cut].replace(b"\r\n.", CRLF)[skip:]
+        return content[skip:]
 
 
 def stuff(pieces: Iterable[bytes | memoryview], size: int = SLICE) -> Iterator[tuple[bytes, bool]]:
