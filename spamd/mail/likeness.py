@@ -16,6 +16,8 @@ TEXT_ANCHORS = 12
 WINDOW = 12
 SKETCH_BYTES = 4 * (FIRST_TEXT_ANCHOR + TEXT_ANCHORS)
 
+SENDER_KEY_LENGTH = 8
+
 _ROW = struct.Struct(f"<{SKETCH_BYTES // 4}I")
 _LOWER = bytes(range(256)).lower()
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
@@ -62,4 +64,9 @@ def copy_key(excerpt: Excerpt) -> str:
     domains = set(map(link_domain, excerpt.links))
     kinds = {name.rpartition(".")[2].lower() for name in excerpt.attachments if "." in name}
     key = "\n".join((address_domain(excerpt.sender), " ".join(sorted(domains)), " ".join(sorted(kinds))))
-    return hashlib.sha256(key.encode()).hexdigest()[:32]
+    return sender_key(excerpt) + hashlib.sha256(key.encode()).hexdigest()[: 32 - SENDER_KEY_LENGTH]
+
+
+def sender_key(excerpt: Excerpt) -> str:
+    """How the copy key begins. It takes far less work, and rules out most mail."""
+    return crc32(address_domain(excerpt.sender).encode()).to_bytes(SENDER_KEY_LENGTH // 2).hex()

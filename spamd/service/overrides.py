@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import copy_key, identity
+from spamd.mail.likeness import SENDER_KEY_LENGTH, copy_key, identity, sender_key
 from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
 from spamd.store.feed import Feed
 from spamd.store.records import ADMIN, Lesson
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
-_CANDIDATES = 16  # per handle and teacher, newest first: bounds the work for one campaign
+_CANDIDATES = 16  # per label, handle and teacher, newest first: bounds the work for one campaign
 
 
 class Override(NamedTuple):
@@ -25,33 +26,44 @@ class Override(NamedTuple):
     signature: bytes
 
 
+_Index = dict[int | str | bytes, list[Override]]  # by handle, by identity and by signature
+
+
 class _Bucket:
     """The overrides that share a sender's domain and link domains, indexed when first asked."""
 
-    __slots__ = ("_index", "_indexed", "overrides")
+    __slots__ = ("_indexed", "_indexes", "overrides")
 
     def __init__(self) -> None:
         self.overrides: list[Override] = []
-        self._index: dict[int | str | bytes, list[Override]] = {}
+        self._indexes: dict[str, _Index] = defaultdict(dict)  # by label
         self._indexed = 0
 
     def copies(self, excerpt: Excerpt, label: str) -> list[Override]:
         """Oldest first, but those about this very message last. Empty if none disputes the label."""
+        if self._indexed < len(self.overrides):
+            self._index_fresh()
+        own = signature(excerpt)
+        handles, is_near = hashes_of(own, HANDLES), nearness_to(own)
+        rivals = [index for other, index in self._indexes.items() if other != label]
+        if own and not any(is_near(x.signature) for x in _candidates(rivals, (*handles, own))):
+            return []
+        indexes, same = self._indexes.values(), identity(excerpt)
+        near = (x for x in _candidates(indexes, handles) if is_near(x.signature))
+        return sorted(near) + sorted(x for index in indexes for x in index.get(same, ()))
+
+    def _index_fresh(self) -> None:
         fresh = self.overrides[self._indexed :]
         self._indexed += len(fresh)
         for override in fresh:
-            self._index.setdefault(override.identity, []).append(override)
-            if override.signature:
-                self._index.setdefault(override.signature, []).append(override)
-            for handle in hashes_of(override.signature, HANDLES):
-                self._index.setdefault(handle, []).append(override)
-        own = signature(excerpt)
-        candidates = {x for handle in hashes_of(own, HANDLES) for x in _newest(self._index.get(handle, []))}
-        is_near = nearness_to(own)
-        rivals = (x for x in (*candidates, *self._index.get(own, ())) if x.label != label)
-        if own and not any(is_near(x.signature) for x in rivals):
-            return []
-        return sorted(x for x in candidates if is_near(x.signature)) + self._index.get(identity(excerpt), [])
+            index, own = self._indexes[override.label], override.signature
+            keys: list[int | str | bytes] = [own, *hashes_of(own, HANDLES)] if own else []
+            for key in (override.identity, *keys):
+                index.setdefault(key, []).append(override)
+
+
+def _candidates(indexes: Iterable[_Index], keys: Iterable[int | bytes]) -> set[Override]:
+    return {x for index in indexes for key in keys if key in index for x in _newest(index[key])}
 
 
 def _newest(overrides: list[Override]) -> list[Override]:
@@ -70,39 +82,43 @@ class Overrides:
     def __init__(self, settings: Settings) -> None:
         self.lifetime = settings.feedback.override_days * DAY
         self._agreement = settings.feedback.agreement
-        self._labels = settings.label_names
+        names = settings.label_names
+        self._rivals = {label: [other for other in names if other != label] for label in names}
         self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)
-        self._given: set[tuple[str, str]] = set()  # each bucket's key with each label in it
+        self._given: set[tuple[str, str]] = set()  # a bucket's key, and how it begins, with each label in it
         self._replaced: set[int] = set()
 
     def add(self, lessons: Iterable[Lesson]) -> None:
         for x in lessons:
-            if x.label in self._labels:
+            if x.label in self._rivals:
                 self._buckets[x.copy_key].overrides.append(
                     Override(x.position, x.time, x.label, x.teacher, x.identity, x.signature)
                 )
-                self._given.add((x.copy_key, x.label))
+                self._note(x.copy_key, x.label)
             if x.replaces:
                 self._replaced.add(x.replaces)
+
+    def _note(self, key: str, label: str) -> None:
+        self._given.update(((key, label), (key[:SENDER_KEY_LENGTH], label)))
 
     def against(self, label: str, excerpt: Excerpt, user: str | None, now: float) -> Override | None:
         """The lesson that puts another label in the place of the model's, if there is one.
 
         The user's own word comes first, then the admin's, then that of several users who agree.
         """
-        bucket = self._disputing(label, copy_key(excerpt), now) if self._given else None
-        if bucket is None or not (copies := bucket.copies(excerpt, label)):
+        if not self._disputes(label, sender_key(excerpt)) or not self._disputes(
+            label, key := copy_key(excerpt)
+        ):
+            return None
+        if not (copies := self._bucket(key, now).copies(excerpt, label)):
             return None
         live = (x for x in copies if x.time > now - self.lifetime)
         last_word = {x.teacher: x for x in live if x.position not in self._replaced}
         decisive = last_word.get(user or ADMIN) or last_word.get(ADMIN) or self._agreed(last_word.values())
         return decisive if decisive and decisive.label != label else None
 
-    def _disputing(self, label: str, key: str, now: float) -> _Bucket | None:
-        for other in self._labels:
-            if other != label and (key, other) in self._given:
-                return self._bucket(key, now)
-        return None
+    def _disputes(self, label: str, key: str) -> bool:
+        return not self._given.isdisjoint(zip(repeat(key), self._rivals[label]))
 
     def _bucket(self, key: str, now: float) -> _Bucket:
         return self._buckets[key]
@@ -122,7 +138,9 @@ class OverridesOnDemand(Overrides):
 
     def __init__(self, settings: Settings, feed: Feed) -> None:
         super().__init__(settings)
-        self._feed, self._given = feed, feed.copy_labels()
+        self._feed = feed
+        for key, label in feed.copy_labels():
+            self._note(key, label)
 
     def _bucket(self, key: str, now: float) -> _Bucket:
         if key not in self._buckets:
