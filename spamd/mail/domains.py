@@ -64,8 +64,8 @@ def load_all_suffixes() -> None:
 
 def is_known_suffix(label: str) -> bool:
     """Whether names are registered under this top-level label: "com" is one, "pdf" is not."""
-    rules = _rules_for(label := label.lower())
-    return label in rules or f"*.{label}" in rules
+    name, rules = label.lower().encode(errors="replace"), _rules_for(label.lower())
+    return name in rules or b"*." + name in rules
 
 
 def address_domain(address: str) -> str:
@@ -74,33 +74,33 @@ def address_domain(address: str) -> str:
     return registered_domain(host) if at else ""
 
 
-def _suffix_length(labels: list[str], rules: frozenset[str]) -> int:
+def _suffix_length(labels: list[str], rules: frozenset[bytes]) -> int:
     """How many of the last labels are public. The longest rule that matches decides."""
     for length in range(len(labels), 0, -1):
-        name = ".".join(labels[-length:])
-        if f"*.{name}" in rules:
+        name = ".".join(labels[-length:]).encode(errors="replace")
+        if b"*." + name in rules:
             return length + 1
         if name in rules:
             return length
-        if f"!{name}" in rules:
+        if b"!" + name in rules:
             return length - 1
     return 1
 
 
-def _rules_for(host: str) -> frozenset[str]:
+def _rules_for(host: str) -> frozenset[bytes]:
     return _rules_in_both_spellings() if "xn--" in host else _rules()
 
 
 @functools.cache
-def _rules() -> frozenset[str]:
+def _rules() -> frozenset[bytes]:
     """The lines of the list. The library's own parser is too slow for a command that reads one message."""
     from publicsuffixlist import PSLFILE
 
-    with open(PSLFILE, encoding="utf-8") as file:
-        return frozenset(file.read().split("\n"))
+    with open(PSLFILE, "rb") as file:
+        return frozenset(file.read().split(b"\n"))
 
 
 @functools.cache
-def _rules_in_both_spellings() -> frozenset[str]:
-    international = [rule for rule in _rules() if not rule.isascii() and not rule.startswith("//")]
-    return _rules() | {rule.encode("idna").decode() for rule in international}
+def _rules_in_both_spellings() -> frozenset[bytes]:
+    international = [rule for rule in _rules() if not rule.isascii() and not rule.startswith(b"//")]
+    return _rules() | {rule.decode().encode("idna") for rule in international}

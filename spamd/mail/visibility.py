@@ -34,7 +34,7 @@ _MAX_WORDS = 16
 _MAX_FINDS = 1000
 _MAX_SEARCHED_BYTES = 2_000_000  # for all words together
 _MAX_STYLED_BYTES = 100_000
-_TAG_COST = 60
+_TAG_COST = 150
 
 
 def blank_hidden(
