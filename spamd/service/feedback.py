@@ -12,7 +12,7 @@ from spamd.service import receipts
 from spamd.service.addresses import Addresses, FeedbackAddress
 from spamd.service.clock import Clock
 from spamd.service.envelope import Envelope
-from spamd.service.journal import FLUSH_SECONDS
+from spamd.service.journal import WRITTEN_SECONDS
 from spamd.service.mailbox import Mailbox
 from spamd.service.matching import Original, find_original, find_originals
 from spamd.service.reading import Reader, is_empty, make_lesson
@@ -82,7 +82,7 @@ class Feedback:
     def _match(self, user: str, find: Callable[[Mailbox], list[Original]]) -> tuple[list[Original], Mailbox]:
         originals = find(mailbox := Mailbox(self._store.mail, user))
         if self._has_peers and user != ADMIN and not (originals and all(x.id for x in originals)):
-            self._clock.sleep(2 * FLUSH_SECONDS)  # another worker may not have written it yet
+            self._clock.sleep(WRITTEN_SECONDS)  # another worker may not have written it yet
             originals = find(mailbox := Mailbox(self._store.mail, user))
         return originals, mailbox
 

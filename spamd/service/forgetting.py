@@ -4,7 +4,7 @@ import time
 
 from spamd.config.settings import Settings
 from spamd.mail.excerpt import Excerpt
-from spamd.service.journal import FLUSH_SECONDS
+from spamd.service.journal import WRITTEN_SECONDS
 from spamd.service.users import Users, addresses_in
 from spamd.store.erasure import Erased, erase_user
 from spamd.store.store import Store
@@ -17,5 +17,5 @@ def forget(settings: Settings, store: Store, user: str) -> Erased:
     def is_theirs(excerpt: Excerpt) -> bool:
         return user in map(users.of, addresses_in(excerpt, "to", "cc", "bcc", "received"))
 
-    time.sleep(2 * FLUSH_SECONDS)  # for mail that a running daemon has yet to write
+    time.sleep(WRITTEN_SECONDS)  # for mail that a running daemon has yet to write
     return erase_user(store, user, is_theirs)

@@ -10,7 +10,8 @@ from spamd.service.replies import Sent, lessons_from_replies
 from spamd.store.records import Arrival
 from spamd.store.store import Store
 
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 0.1  # short, because a long write holds up the mail beside it
+WRITTEN_SECONDS = 0.5  # by when another process has written what it held
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
 _BATCH = 500
 _MAX_CORRESPONDENTS = 20  # of one message: a circular says little about each recipient

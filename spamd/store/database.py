@@ -48,6 +48,10 @@ class Database(ABC):
     def write(self) -> AbstractContextManager[sa.Connection]:
         """Durable when the block ends, and undone if it raises."""
 
+    def jot(self) -> AbstractContextManager[sa.Connection]:
+        """A write that a power cut may undo, so that SQLite's lock is not held while the disk syncs."""
+        return self.write()
+
     @abstractmethod
     def alter(self) -> AbstractContextManager[sa.Connection]:
         """A write that only one process of all nodes is in at a time."""

@@ -41,17 +41,17 @@ class RememberedMail:
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         """Safe to repeat, as it must be after a commit whose answer was lost."""
-        with self._database.write() as connection:
+        rows = [(*x, x.subject.casefold()) for x, _, _ in arrivals]
+        kept, tally = [(x.id, excerpt) for x, excerpt, _ in arrivals], _tally(arrivals)
+        entries = self._entries(arrivals)
+        with self._database.jot() as connection:  # other workers wait from here on
             if connection.scalar(_HAS_MAIL, {"id": arrivals[0].mail.id}):
                 return
-            rows = [(*x, x.subject.casefold()) for x, _, _ in arrivals]
             _insert(connection, mail, (*Mail._fields, "folded"), rows)
-            _insert(connection, excerpts, ("id", "excerpt"), [(x.id, excerpt) for x, excerpt, _ in arrivals])
-            if entries := self._entries(arrivals):
+            _insert(connection, excerpts, ("id", "excerpt"), kept)
+            if entries:
                 connection.execute(self._extend, entries)
-            _insert(
-                connection, traffic, ("hour", "label", "band", "messages"), _tally(arrivals), _ADD_TO_TALLY
-            )
+            _insert(connection, traffic, ("hour", "label", "band", "messages"), tally, _ADD_TO_TALLY)
 
     def _entries(self, arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
         entries = defaultdict(list)

@@ -93,6 +93,9 @@ class Sqlite(Database):
     def write(self) -> contextlib.AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN IMMEDIATE")
 
+    def jot(self) -> contextlib.AbstractContextManager[sa.Connection]:
+        return self._transaction("BEGIN IMMEDIATE", "NORMAL")
+
     def alter(self) -> contextlib.AbstractContextManager[sa.Connection]:
         self._pragma(f"page_size={_PAGE_BYTES}")  # only a new file takes it
         self._pragma("journal_mode=WAL")
@@ -106,9 +109,12 @@ class Sqlite(Database):
         self.settle()
 
     @contextlib.contextmanager
-    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
+    def _transaction(self, begin: str, synchronous: str = "FULL") -> Iterator[sa.Connection]:
         self._check_file()
         with self._connect() as connection:
+            if connection.info.get("synchronous", "FULL") != synchronous:  # it stays with a pooled connection
+                connection.exec_driver_sql(f"PRAGMA synchronous={synchronous}")
+                connection.info["synchronous"] = synchronous
             connection.exec_driver_sql(begin)
             yield connection
             connection.commit()

@@ -7,6 +7,7 @@ from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store import checkpoints, schema
 from spamd.store.records import Arrival, Head, Mail, new_id
 from spamd.store.saved_model import DamagedCheckpoint
+from spamd.store.store import open_store
 
 NOW = 1_800_000_000.0
 
@@ -79,3 +80,11 @@ def test_a_duty_is_one_nodes_until_its_lease_ends(store):
 def test_a_spent_allowance_grows_back(store):
     tries = [(3, 0), (1, 0), (1, 10), (1, 10), (3, 9999), (1, 9999)]
     assert [store.people.spend("a", n, NOW + time, 3, 0.1) for n, time in tries] == [1, 0, 1, 0, 1, 0]
+
+
+def test_sqlite_syncs_every_lesson_although_it_does_not_sync_remembered_mail(tmp_path):
+    database, levels = open_store(f"sqlite:///{tmp_path}/spamd.db").database, []
+    for begin in (database.write, database.jot, database.write):
+        with begin() as connection:
+            levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+    assert levels == [2, 1, 2]  # FULL, NORMAL, FULL
