@@ -1,6 +1,10 @@
 """Any bytes to an excerpt, with bounded work."""
 
 import functools
+from collections.abc import Iterable
+from itertools import repeat
+
+import msgspec
 
 from spamd.mail.authentication import read_authentication
 from spamd.mail.body import MAX_DECODED_BYTES, Body, read_body
@@ -28,8 +32,29 @@ MAX_LISTED_PARTS = 16
 _LITTLE_TEXT = 80
 
 
+class _Outline(msgspec.Struct, gc=False):
+    """A message whose header block and structure have been read."""
+
+    raw: bytes
+    lines: list[bytes]
+    headers: Headers
+    parts: list[Part]
+    signs: set[str]
+
+
 def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: str | None = None) -> Excerpt:
     """Never raises. Every string in the result is free of NUL and can be encoded as UTF-8."""
+    return read_excerpts((raw,), tags, authserv_id)[0]
+
+
+def read_excerpts(raws: Iterable[bytes], tags: tuple[str, ...], authserv_id: str | None) -> list[Excerpt]:
+    """Each step is taken for all the messages in turn, which keeps its code in the processor's caches."""
+    outlines = list(map(_outline, raws))
+    bodies = [read_body(x.raw, x.parts, MAX_TEXT_BYTES, x.signs) for x in outlines]
+    return list(map(_excerpt, outlines, bodies, repeat(tags), repeat(authserv_id)))
+
+
+def _outline(raw: bytes) -> _Outline:
     if raw.find(b"\n", 0, -1) < 0:  # its lines, if it has any, end in CR alone
         raw = both_ends(raw, MAX_DECODED_BYTES, seam=b"\r").removesuffix(b"\n").replace(b"\r", b"\n")
     signs: set[str] = set()
@@ -39,16 +64,17 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
     if len(lines) >= MAX_FIELDS or end - start > MAX_BLOCK_BYTES:
         signs.add("many-headers")
     headers = Headers(lines)
-    fields = headers.first
-
-    parts, is_whole = split(raw, describe(fields), body_start)
+    parts, is_whole = split(raw, describe(headers.first), body_start)
     if not is_whole:
         signs.add("many-parts")
-    body = read_body(raw, parts, MAX_TEXT_BYTES, signs)
-    text = body.text(MAX_TEXT_BYTES)
+    return _Outline(raw, lines, headers, parts, signs)
+
+
+def _excerpt(outline: _Outline, body: Body, tags: tuple[str, ...], authserv_id: str | None) -> Excerpt:
+    headers, parts, signs = outline.headers, outline.parts, outline.signs
+    fields, text = headers.first, body.text(MAX_TEXT_BYTES)
     if len(text) < _LITTLE_TEXT:
         _note_little_text(body, parts, signs)
-
     charset, kinds, attachments = _listed(parts, signs)
     subject = read_subject(fields.get(b"subject", b""), tags, charset, signs)
     name, sender = name_and_address(fields.get(b"from", b""), charset)
@@ -68,7 +94,7 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
         parts=kinds,
         attachments=attachments,
         signs=tuple(sorted(signs)) if signs else (),
-        authentication=read_authentication(lines, authserv_id) if authserv_id else (),
+        authentication=read_authentication(outline.lines, authserv_id) if authserv_id else (),
     )
 
 

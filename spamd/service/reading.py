@@ -1,6 +1,7 @@
 """Reads a message as this site does, and makes lessons of it."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -8,12 +9,13 @@ from spamd.config.settings import Settings
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
-from spamd.mail.reader import read_excerpt
+from spamd.mail.reader import read_excerpts
 from spamd.service.copies import signature
 from spamd.service.secret_keys import KEY_PATTERN
 from spamd.store.records import ADMIN, Lesson, Mail
 
 _KEY = re.compile(rf"(?<=\+){KEY_PATTERN}(?=@)".encode(), re.IGNORECASE)
+_HELD_BYTES = 1 << 18
 
 
 class Reader:
@@ -23,8 +25,22 @@ class Reader:
         self._has_keys = settings.feedback.secret_addresses
 
     def __call__(self, raw: bytes) -> Excerpt:
-        excerpt = read_excerpt(raw, self._tags, self._authserv_id)
-        return _without_keys(excerpt) if self._has_keys else excerpt
+        return self.all((raw,))[0]
+
+    def all(self, raws: Iterable[bytes]) -> list[Excerpt]:
+        excerpts = read_excerpts(raws, self._tags, self._authserv_id)
+        return list(map(_without_keys, excerpts)) if self._has_keys else excerpts
+
+    def streamed(self, raws: Iterable[bytes]) -> Iterator[Excerpt]:
+        """As `all`, for any amount of mail: only a little of it are held at a time."""
+        held, size = [], 0
+        for raw in raws:
+            held.append(raw)
+            size += len(raw)
+            if size > _HELD_BYTES:
+                yield from self.all(held)
+                held, size = [], 0
+        yield from self.all(held)
 
 
 def _without_keys(excerpt: Excerpt) -> Excerpt:

@@ -98,7 +98,7 @@ class Service:
         started, now, judge = time.perf_counter(), self.clock.now(), self.judge
         cases, owners = [], []
         found: list[list[Scan]] = []
-        for incoming, excerpt in zip(batch, [self.read(x.raw) for x in batch], strict=True):
+        for incoming, excerpt in zip(batch, self.read.all([x.raw for x in batch]), strict=True):
             found.append([])
             for recipients in incoming.audiences:
                 users = tuple(dict.fromkeys(map(self.users.of, recipients)))

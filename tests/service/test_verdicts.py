@@ -97,12 +97,12 @@ def test_header_only_mode_keeps_the_subject(tmp_path):
 
 def test_each_message_of_a_batch_gets_its_own_verdict_and_a_fault_leaves_only_one_untagged(site, monkeypatch):
     site.train()
-    raws, read = [letters.spam(1), letters.ham(1), b"faulty", letters.spam(2)], site.service.read
+    raws, read = [letters.spam(1), letters.ham(1), b"faulty", letters.spam(2)], site.service.read.all
     batch = [Incoming(raw, Envelope("", (USER, COLLEAGUE)), personal=raw == raws[1]) for raw in raws]
     together = site.service.scan_all(batch)
     assert [scans[0].verdict for scans in together] == [site.verdict(raw, USER, COLLEAGUE) for raw in raws]
     assert [scan.users for scan in together[1]] == [(USER,), (COLLEAGUE,)]
-    monkeypatch.setattr(site.service, "read", lambda raw: 1 / 0 if raw == b"faulty" else read(raw))
+    monkeypatch.setattr(site.service.read, "all", lambda raws: 1 / 0 if b"faulty" in raws else read(raws))
     verdicts = [scans[0].verdict for scans in site.service.scan_all(batch)]
     assert [verdict and verdict.label for verdict in verdicts] == ["spam", "ham", None, "spam"]
 

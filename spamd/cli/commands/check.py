@@ -39,9 +39,8 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     store.close()  # each process that shares the work connects for itself
 
     def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:
-        # One stage at a time keeps its code and tables in the processor's caches.
-        cases = [Case(judge.in_context(read(message.read()), users), "", users) for message in batch]
-        verdicts = judge.verdicts(cases, now)
+        excerpts = read.streamed(map(Stored.read, batch))
+        verdicts = judge.verdicts([Case(judge.in_context(x, users), "", users) for x in excerpts], now)
         return [(message.name, verdict) for message, verdict in zip(batch, verdicts, strict=True)]
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:
