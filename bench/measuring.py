@@ -42,13 +42,17 @@ def command_seconds(run: Callable[[], object]) -> tuple[float, float]:
 
 
 def seconds_under_load(
-    pids: Sequence[int], send: Callable[[Sequence[bytes]], object], raws: Sequence[bytes], per_connection: int
+    pids: Sequence[int],
+    send: Callable[[Sequence[bytes]], object],
+    raws: Sequence[bytes],
+    per_connection: int,
+    clients: int = CLIENTS,
 ) -> list[float]:
-    """Each process's CPU time while CLIENTS send the mail, with the work put off until after the reply."""
+    """Each process's CPU time while the clients send the mail, with the work put off until after the reply."""
     batches = [raws[start : start + per_connection] for start in range(0, len(raws), per_connection)]
     before = [cpu_seconds(pid) for pid in pids]
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        list(clients.map(send, batches))
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(send, batches))
     time.sleep(1)
     return [cpu_seconds(pid) - start for pid, start in zip(pids, before, strict=True)]
 

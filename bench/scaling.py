@@ -32,15 +32,17 @@ USERS, REPORTS = 1000, 300
 
 
 def workers(daemon: Daemon, mail: list[bytes]) -> None:
-    for count in (1, 2, 1, 2):
+    """Fewer clients for a worker mean fewer messages scanned together, so their number is varied too."""
+    for count, clients in ((1, 1), (1, 8), (2, 8), (1, 16), (2, 16), (1, 32), (2, 32)) * 2:
         daemon.configure(workers=count)
         with daemon:
             send = functools.partial(send_smtp, daemon.inbound)
             seconds_under_load([], send, mail[:200], 5)
-            supervisor, trainer, *rest = seconds_under_load(tree(daemon.process.pid), send, mail * 3, 20)
-            each = 1e6 / len(mail) / 3
+            pids, each = tree(daemon.process.pid), 1e6 / len(mail)
+            supervisor, trainer, *rest = seconds_under_load(pids, send, mail, 20, clients)
             print(
-                f"{count} workers: {each * (supervisor + trainer + sum(rest)):.0f} us a message, of which "
+                f"{count} workers, {clients} clients: "
+                f"{each * (supervisor + trainer + sum(rest)):.0f} us a message, of which "
                 f"{each * (supervisor + trainer):.1f} outside the workers; "
                 f"{measuring.megabytes(daemon.process.pid)} MB"
             )

@@ -58,12 +58,13 @@ class _Syncing(threading.Thread):
         outage = Outage("use the database", self._service.counters)
         is_last = False
         while True:
+            pause = FLUSH_SECONDS
             with outage.survived():
-                self._service.sync()
+                pause = self._service.sync()
             self.has_tried.set()
             if is_last:
                 return
-            is_last = self.stopping.wait(FLUSH_SECONDS)
+            is_last = self.stopping.wait(pause)
 
 
 def serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:

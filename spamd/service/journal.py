@@ -10,8 +10,9 @@ from spamd.service.replies import Sent, lessons_from_replies
 from spamd.store.records import Arrival
 from spamd.store.store import Store
 
-FLUSH_SECONDS = 0.1  # short, because a long write holds up the mail beside it
-WRITTEN_SECONDS = 0.5  # by when another process has written what it held
+FLUSH_SECONDS = 0.25
+BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it
+WRITTEN_SECONDS = 2 * FLUSH_SECONDS  # by when another process has written what it held
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
 _BATCH = 500
 _MAX_CORRESPONDENTS = 20  # of one message: a circular says little about each recipient
@@ -27,6 +28,7 @@ class Journal:
         self._unwritten: list[Arrival] = []
         self._unnoted: list[Sent] = []
         self._lock = threading.Lock()
+        self.pause = FLUSH_SECONDS  # until the next flush
 
     def add(self, entry: Arrival | Sent) -> bool:
         """False if the database has been away for so long that there is no room."""
@@ -41,6 +43,7 @@ class Journal:
     def flush(self) -> None:
         """Writes what is waiting now. A batch that fails is tried again, unchanged, by the next call."""
         with self._lock:
+            self.pause = BUSY_FLUSH_SECONDS if len(self._arrivals) >= BUSY_FROM else FLUSH_SECONDS
             for _ in range(1 + bool(self._unwritten) + len(self._arrivals) // _BATCH):
                 self._unwritten = self._unwritten or _take(self._arrivals)
                 if self._unwritten:

@@ -199,9 +199,10 @@ class Service:
         """Raises StoreUnavailable if the database cannot be read."""
         return self.store.feed.head() is not None
 
-    def sync(self) -> None:
-        """Writes remembered mail, and reads others' lessons. Call it every FLUSH_SECONDS."""
+    def sync(self) -> float:
+        """Writes remembered mail, and reads others' lessons. Returns the seconds until it is due again."""
         try:
             self.judge.mirror.refresh(self.clock.now())
         finally:
             self._journal.flush()
+        return self._journal.pause
