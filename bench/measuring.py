@@ -48,7 +48,7 @@ def seconds_under_load(
     per_connection: int,
     clients: int = CLIENTS,
 ) -> list[float]:
-    """Each process's CPU time while the clients send the mail, with the work put off until after the reply."""
+    """Each process's CPU time while the clients send the mail, and for the work put off until later."""
     batches = [raws[start : start + per_connection] for start in range(0, len(raws), per_connection)]
     before = [cpu_seconds(pid) for pid in pids]
     with ThreadPoolExecutor(clients) as pool:
