@@ -26,9 +26,11 @@ class Unstuffer:
     def feed(self, chunk: bytes) -> bytes:
         text = self._held + chunk
         pieces = _LEADING_DOT.split(text)
-        if end := next((at for at in range(1, len(pieces)) if pieces[at].startswith(CRLF)), 0):
-            content = b"".join(pieces[:end])
-            self.rest = text[len(content) + end + len(CRLF) :]
+        for end in range(1, len(pieces)):
+            if pieces[end].startswith(CRLF):
+                content = b"".join(pieces[:end])
+                self.rest = text[len(content) + end + len(CRLF) :]
+                break
         else:
             self._held = next(END[:size] for size in (4, 3, 2, 1, 0) if text.endswith(END[:size]))
             content = b"".join(pieces).removesuffix(self._held.replace(b".", b""))
