@@ -25,6 +25,7 @@ from tests.rigs.outside import free_port
 Figures = Iterator[tuple[str, str]]
 SIZES = {"1 KB": 1000, "10 KB": 10_000, "100 KB": 100_000, "1 MB": 1_000_000, "25 MB": 25_000_000}
 REPORTS = 200
+FEWEST_TO_EVALUATE = 200  # of each label: the regime imports so many before it scores any
 
 
 def rate(count: int, seconds: float) -> str:
@@ -45,7 +46,8 @@ def commands(daemon: Daemon, lessons: dict[str, list[bytes]], mail: list[bytes])
         yield name, f"{statistics.median(times):.2f} s"
     yield "rebuild", rate(count, cpu("rebuild"))
     yield "import", rate(count, cpu("import", daemon.folder / "corpus", site=Daemon(daemon.folder / "other")))
-    yield "evaluate", rate(count, cpu("evaluate", daemon.folder / "corpus", "--regime", "reported"))
+    if min(map(len, lessons.values())) > FEWEST_TO_EVALUATE:
+        yield "evaluate", rate(count, cpu("evaluate", daemon.folder / "corpus", "--regime", "reported"))
 
 
 def doors(daemon: Daemon, mail: list[bytes]) -> Figures:

@@ -26,7 +26,7 @@ def _write(level: str, text: str) -> None:
     try:
         os.write(sys.stderr.fileno(), line)
     except OSError:
-        return  # nor must a full disk
+        return  # a full disk must not stop the mail
 
 
 @functools.lru_cache(1)

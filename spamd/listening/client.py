@@ -21,7 +21,7 @@ class Client(Stream):
         self.leave_by: float | None = None
         self._patience = gate.limits.client_seconds
         self._arrived = arrived
-        self._since = self.loop.time()
+        self._since = self.active_at = self.loop.time()
 
     @property
     def host(self) -> str | None:
@@ -30,11 +30,13 @@ class Client(Stream):
 
     def expect(self) -> None:
         """Start the clock for the next command or message."""
-        self.deadline = self.loop.time() + self._patience
+        self.active_at = self.loop.time()
+        self.deadline = self.active_at + self._patience
 
     def credit(self, size: int) -> None:
         """Bytes of a message earn time, so a trickle cannot hold the budget for ever."""
-        self.deadline = min(self.deadline + size / MIN_BYTES_PER_SECOND, self.loop.time() + self._patience)
+        self.active_at = self.loop.time()
+        self.deadline = min(self.deadline + size / MIN_BYTES_PER_SECOND, self.active_at + self._patience)
 
     def dismiss(self, seconds: float) -> None:
         """From now on waiting times out: at once between transactions, else within `seconds`."""

@@ -8,15 +8,16 @@ from spamd.listening.client import Client
 from spamd.service.service import Incoming, Scan, Service
 
 PATIENCE_SECONDS = 0.003
+STALLED_SECONDS = 0.05  # a client that has been silent for so long is not waited for
 MOST_TOGETHER = 16
 
-_IS_BUSY = attrgetter("busy")
+_IS_BUSY, _ACTIVE_AT = attrgetter("busy"), attrgetter("active_at")
 
 
 class Scanner:
     """Scanning eight messages at once costs a third less than one by one, much as a group commit does.
 
-    A message waits only while another client is in a transaction, so a quiet site sees no delay.
+    A message waits only while another client is about to bring one, so a quiet site sees no delay.
     """
 
     def __init__(self, service: Service, clients: Collection[Client]) -> None:
@@ -30,7 +31,9 @@ class Scanner:
         loop = asyncio.get_running_loop()
         self._waiting.append(incoming)
         self._answers.append(answer := loop.create_future())
-        if len(self._waiting) >= min(MOST_TOGETHER, sum(map(_IS_BUSY, self._clients))):
+        active_at = map(_ACTIVE_AT, filter(_IS_BUSY, self._clients))
+        expected = sum(map((loop.time() - STALLED_SECONDS).__lt__, active_at))
+        if len(self._waiting) >= min(MOST_TOGETHER, expected):
             self._scan_waiting()
         elif self._timer is None:
             self._timer = loop.call_later(PATIENCE_SECONDS, self._scan_waiting)

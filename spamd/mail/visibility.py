@@ -6,7 +6,7 @@ pick the tags that could hide something, and only what lies inside those is look
 
 import re
 from functools import partial
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 from spamd.mail import styles
 from spamd.mail.bounds import first_and_last
@@ -19,16 +19,16 @@ from spamd.mail.styles import Colour, Look
 _REMOVING = (
     lazy(rb"y\s*+:\s*+(?:none|0?(?:\.0|(?<=0)(?!\.)))[^\0]*+"),  # display and opacity
     lazy(rb"hidden(?<!aria-hidden)[^\0]*+"),
-    lazy(rb":-\d{3}[^\0]*+"),
-    lazy(rb": -\d{3}[^\0]*+"),
+    lazy(rb"-\d{3}(?<=[:\s]-...)[^\0]*+"),  # far off the page
 )
 _TINY = lazy(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)[^\0]*+")
 _VALUE = rb"\s*+[:=]\s*+[\"']?(?:rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+)"
 _COLOUR = lazy(rb"color(?<![-g]color)" + _VALUE)
 _BACKGROUND = lazy(rb"b(?:ackground(?:-color)?+|gcolor)" + _VALUE)
 _ADDRESS = lazy(rb'="http(?:(?<=href="http)|(?<=src="http))[#-~]*+')
-_LEGIBLE = lazy(rb"font-size: ?[1-9]\dp[xt]")
+_LEGIBLE = lazy(rb"font-size(?<![\w-]font-size): ?[1-9]\dp[xt]")
 _IN_WORDS = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789-_")
+_WORDS_APART = bytes(x if x in _IN_WORDS or x in b"<\0" else ord(" ") for x in range(256))
 _MAX_COLOURS = 50
 _MAX_WORDS = 16
 _MAX_FINDS = 1000
@@ -101,7 +101,10 @@ class _Search:
             rules = [text[text.rfind(0, 0, end) + 1 : end] for end in sorted(set(ends)) if end >= len(markup)]
             selectors = styles.read_rules(b"}".join(rules))
             words = [each[1:] if each[0] in b".#" else b"<" + each for each in selectors]
-            ends += self._with_words(words, len(markup))
+            if len(words) <= min(_MAX_WORDS, self._words_left):
+                ends += self._with_words(words, len(markup))
+            else:
+                ends += self._with_any_of(frozenset(words))
         return {markup[markup.rfind(0, 0, end) + 1 : end] for end in ends if end < len(markup)}
 
     def _with_words(self, words: list[bytes], limit: int) -> list[int]:
@@ -119,6 +122,16 @@ class _Search:
                     after = text.find(0, after)
                     ends.append(after)
         return ends
+
+    def _with_any_of(self, words: frozenset[bytes]) -> list[int]:
+        """Where the tags end that have one. Slower than a search for a few words, but not for many."""
+        tags = self._markup[:_MAX_STYLED_BYTES].translate(_WORDS_APART).split(b"\0")[:-1]
+        ends = accumulate((len(tag) + 1 for tag in tags), initial=-1)
+        return [
+            end
+            for tag, end in zip(tags, islice(ends, 1, None), strict=True)
+            if words.intersection(tag.split())
+        ]
 
 
 class _Looks(dict[bytes, Look]):

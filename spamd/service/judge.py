@@ -34,7 +34,7 @@ class Judge:
         self.mirror = mirror
         self.extractor = Extractor(settings.features)
         self.policy = Policy(settings)
-        self._last: tuple[Excerpt, Features] | None = None
+        self._known: dict[int, tuple[Excerpt, Features]] = {}  # by id; holding the excerpt keeps that unique
 
     def in_context(self, excerpt: Excerpt, users: tuple[str, ...]) -> Excerpt:
         """Adds what only the site knows about a message, so that a lesson keeps it too."""
@@ -69,10 +69,12 @@ class Judge:
         return verdict
 
     def _features(self, excerpts: list[Excerpt]) -> list[Features]:
-        """Each recipient of one message needs the same features, so the last ones are kept."""
-        last = self._last
-        if last and all(excerpt is last[0] for excerpt in excerpts):
-            return [last[1]] * len(excerpts)
-        features = self.extractor.extract_all(excerpts)
-        self._last = excerpts[-1], features[-1]
-        return features
+        """The recipients of one message share its features, also from one call to the next."""
+        known, keys = self._known, list(map(id, excerpts))
+        if new := [
+            excerpt for key, excerpt in dict(zip(keys, excerpts, strict=True)).items() if key not in known
+        ]:
+            found = zip(new, self.extractor.extract_all(new), strict=True)
+            known = {key: known[key] for key in keys if key in known} | {id(x[0]): x for x in found}
+            self._known = known
+        return [known[key][1] for key in keys]

@@ -8,7 +8,7 @@ from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.likeness import copy_key, identity
 from spamd.service.copies import HANDLES, hashes_of, signature
-from spamd.service.overrides import MAX_OVERRIDES, Overrides, OverridesOnDemand
+from spamd.service.overrides import MAX_OVERRIDES, Overrides, OverridesOnDemand, overriding
 from spamd.store.records import Head, Lesson
 from spamd.store.store import Store
 
@@ -66,7 +66,7 @@ class Mirror:
             if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
         ]
         self.overrides = Overrides(self._settings)
-        self.overrides.add(x for x in reversed(found) if x.source.overrides)
+        self.overrides.add(filter(overriding(self._store.feed), reversed(found)))
         return found
 
     def _is_stale(self, head: Head, now: float) -> bool:

@@ -1,7 +1,8 @@
 """Reports that decide for copies of a message, whatever the model says."""
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import NamedTuple
 
@@ -133,16 +134,22 @@ class Overrides:
         return largest[-1] if len(largest) >= self._agreement and not is_tie else None
 
 
+def overriding(feed: Feed) -> Callable[[Lesson], bool]:
+    """A test for lessons that were looked up by key: is it among those that the daemon holds?"""
+    floor = functools.cache(lambda source: feed.last_left_out(source, MAX_OVERRIDES))
+    return lambda lesson: lesson.source.overrides and lesson.position > floor(lesson.source)
+
+
 class OverridesOnDemand(Overrides):
     """Reads a bucket when it first disputes a verdict, which few do. For one thread that may wait."""
 
     def __init__(self, settings: Settings, feed: Feed) -> None:
         super().__init__(settings)
-        self._feed = feed
+        self._feed, self._is_overriding = feed, overriding(feed)
         for key, label in feed.copy_labels():
             self._note(key, label)
 
     def _bucket(self, key: str, now: float) -> _Bucket:
         if key not in self._buckets:
-            self.add(self._feed.copies(key, now - self.lifetime, MAX_OVERRIDES))
+            self.add(filter(self._is_overriding, self._feed.copies(key, now - self.lifetime, MAX_OVERRIDES)))
         return self._buckets[key]

@@ -32,7 +32,7 @@ class Reader:
         return list(map(_without_keys, excerpts)) if self._has_keys else excerpts
 
     def streamed(self, raws: Iterable[bytes]) -> Iterator[Excerpt]:
-        """As `all`, for any amount of mail: only a little of it are held at a time."""
+        """As `all`, for any amount of mail: only a little of it is held at a time."""
         held, size = [], 0
         for raw in raws:
             held.append(raw)

@@ -65,7 +65,9 @@ class Trainer:
         try:
             self._learner.load(saved)
         except DamagedCheckpoint:
-            log.warning("the checkpoint at lesson %s is damaged; using the lesson log", saved.head.position)
+            log.warning(
+                "the checkpoint at lesson %s is damaged; using an earlier one or the log", saved.head.position
+            )
             self.model.state.clear()
             return False
         return True

@@ -43,6 +43,12 @@ class Feed:
             rows = [row for x in Source if x.overrides for row in query(sql, span | {"source": x.value})]
         return sorted(lessons_in(rows), key=lambda lesson: lesson.position)
 
+    def last_left_out(self, source: Source, limit: int) -> int:
+        """The position of the newest lesson that this limit keeps out of `stated`; 0 if there is none."""
+        sql = "SELECT position FROM lessons WHERE source = :source AND in_force ORDER BY position DESC"
+        rows = self._database.rows(f"{sql} LIMIT 1 OFFSET :limit", source=source.value, limit=limit)
+        return int(rows[0][0]) if rows else 0
+
     def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
         """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
         rows: list[Any] = []

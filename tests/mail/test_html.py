@@ -38,6 +38,9 @@ def test_text_is_laid_out_as_a_browser_would():
         "<style>.b{margin:0} span.a{color:#fff}</style><span class=a>salt</span>",
         '<style>p{margin:0} .a, .b {display:none}</style><span class="c b">salt</span>',
         "<style>#a{font-size:0}</style><span id=a>salt</span>",
+        '<span style="font-size:0"><span style="mso-bidi-font-size:12pt">salt</span></span>',
+        '<span style="text-indent:\n\t-9999px">salt</span>',
+        "<style>" + "".join(f".c{n}{{display:none}}" for n in range(40)) + "</style><b class=c39>salt</b>",
     ],
 )
 def test_hidden_text_is_kept_out_and_noted(salt):

@@ -4,6 +4,7 @@ import pytest
 
 from spamd.lesson import DAY
 from spamd.mail.edits import splice
+from spamd.service import mirror, overrides
 from spamd.service.envelope import Envelope
 from spamd.service.service import Incoming
 from tests.rigs import letters
@@ -105,6 +106,21 @@ def test_each_message_of_a_batch_gets_its_own_verdict_and_a_fault_leaves_only_on
     monkeypatch.setattr(site.service.read, "all", lambda raws: 1 / 0 if b"faulty" in raws else read(raws))
     verdicts = [scans[0].verdict for scans in site.service.scan_all(batch)]
     assert [verdict and verdict.label for verdict in verdicts] == ["spam", "ham", None, "spam"]
+
+
+@pytest.mark.parametrize(("newer", "reason"), [(2, "reported"), (3, "untrained")])
+def test_past_the_limit_an_old_lesson_overrides_nowhere_however_it_is_loaded(
+    site, monkeypatch, newer, reason
+):
+    for module in (mirror, overrides):
+        monkeypatch.setattr(module, "MAX_OVERRIDES", 3)
+    site.learn("spam", pitch())
+    site.learn("ham", *map(letters.ham, range(newer)))
+    judge, copy, now = site.service.judge, site.service.read(pitch(2)), site.clock.now()
+    for load in (lambda x: x.refresh(now), lambda x: x.look_up(copy), lambda x: x.read_on_demand()):
+        judge.mirror = mirror.Mirror(site.settings, site.store)
+        load(judge.mirror)
+        assert judge.verdict(copy, now).reason == reason
 
 
 def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):

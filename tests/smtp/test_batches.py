@@ -11,6 +11,7 @@ from tests.smtp.rig import LUNCH, OTHER, USER, on_the_wire
 @pytest.fixture
 def endless_patience(monkeypatch):
     monkeypatch.setattr(scanner, "PATIENCE_SECONDS", 3600)
+    monkeypatch.setattr(scanner, "STALLED_SECONDS", 3600)
 
 
 async def begun(proxy, *recipients):
@@ -39,7 +40,15 @@ async def test_idle_connections_hold_up_no_message(proxy, endless_patience):
     assert (await proxy.inbound.send()).startswith("250")
 
 
-async def test_a_client_that_dawdles_holds_up_no_message_for_good(proxy):
+async def test_a_stalled_transaction_holds_up_no_message(proxy, monkeypatch):
+    monkeypatch.setattr(scanner, "PATIENCE_SECONDS", 3600)
+    await begun(proxy, USER)
+    await asyncio.sleep(2 * scanner.STALLED_SECONDS)
+    assert (await proxy.inbound.send()).startswith("250")
+
+
+async def test_a_client_that_dawdles_holds_up_no_message_for_good(proxy, monkeypatch):
+    monkeypatch.setattr(scanner, "STALLED_SECONDS", 3600)
     _, prompt = await begun(proxy, USER, USER)
     assert (await prompt.say(on_the_wire(LUNCH))).startswith("250")
 
