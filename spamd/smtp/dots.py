@@ -7,6 +7,7 @@ CRLF = b"\r\n"
 END = b"\r\n.\r\n"
 SLICE = 1 << 16
 
+_ANY_DOT = ord(".")  # base64 has none, and one byte is found far faster than a pattern
 # In these patterns the dot comes first, because a rare literal is found fastest.
 _LEADING_DOT = re.compile(rb"\.(?<=\r\n\.)")
 # Such a dot, or one that a lenient server could take for the end: one after a bare CR or LF, with a
@@ -25,7 +26,7 @@ class Unstuffer:
 
     def feed(self, chunk: bytes) -> bytes:
         text = self._held + chunk
-        pieces = _LEADING_DOT.split(text)
+        pieces = _LEADING_DOT.split(text) if _ANY_DOT in text else [text]
         for end in range(1, len(pieces)):
             if pieces[end].startswith(CRLF):
                 content = b"".join(pieces[:end])
@@ -67,6 +68,8 @@ def stuff(pieces: Iterable[bytes | memoryview], size: int = SLICE) -> Iterator[t
 
 
 def _double_dots(text: bytes) -> bytes:
+    if _ANY_DOT not in text:
+        return text
     text = _DOT.sub(b"..", text)
     return _DOT_AFTER_NULS.sub(lambda match: match[0] + b".", text) if 0 in text else text
 
