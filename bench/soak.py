@@ -27,7 +27,7 @@ from tests.rigs.postfix import Postfix
 
 RETRY_AT_ONCE = "minimal_backoff_time = 1s\nmaximal_backoff_time = 1s\nqueue_run_delay = 1s\n"
 QUEUE_FIRST = "127.0.0.1:{} inet n - n - - smtpd -o content_filter=spamd:[127.0.0.1]:10025\n"
-UNFINISHED = "SELECT id FROM checkpoints WHERE checksum IS NULL"
+UNFINISHED = "SELECT id FROM checkpoints WHERE NOT is_whole"
 PAUSE_SECONDS = 0.05
 
 
