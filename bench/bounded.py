@@ -4,7 +4,6 @@ The lessons are short invented messages, a thousand an hour, with the default re
 table has a fixed size, so it is built only once, from the lessons that remain.
 """
 
-import dataclasses
 import tempfile
 import time
 
@@ -27,9 +26,7 @@ if __name__ == "__main__":
         store = open_store(f"sqlite:///{folder}/spamd.db")
         for hour in range(1, HOURS + 1):
             now = 3600.0 * hour
-            store.lessons.append(
-                [dataclasses.replace(x, time=now, identity=f"{hour:04}{x.identity}") for x in patterns]
-            )
+            store.lessons.append([x._replace(time=now, identity=f"{hour:04}{x.identity}") for x in patterns])
             expire(store, settings.retention, now)
             if hour % 200 == 0:
                 print(
