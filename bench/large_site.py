@@ -4,19 +4,16 @@ It holds ten times the lessons of `make bench`, and 100,000 remembered messages 
 the corpus over and over, each copy with its words in another order.
 """
 
-import argparse
 import functools
 import random
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import msgspec
 
 from bench import measuring
 from bench.measuring import command_seconds, seconds_under_load, send_smtp, tree
-from bench.throughput import rate, sample
+from bench.throughput import bench_site, rate
 from spamd.config.load import load_settings
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
@@ -54,11 +51,7 @@ def fill(daemon: Daemon, lessons: dict[str, list[bytes]]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="?", type=Path)
-    with tempfile.TemporaryDirectory() as scratch, measuring.sink() as relay:
-        lessons, mail = sample(parser.parse_args().corpus, 3000, Path(scratch))
-        daemon = Daemon(scratch, inbound={"relay": relay})
+    with bench_site(__doc__) as (daemon, lessons, mail):
         fill(daemon, lessons)
         print("rebuild:", rate(LESSONS, command_seconds(lambda: daemon.run("rebuild"))[0]))
         folder = daemon.write("mail", mail)

@@ -4,10 +4,8 @@ It prints the CPU per message with one and two workers, the work that only one p
 time, and PostgreSQL's work for each scanned message and each lesson.
 """
 
-import argparse
 import functools
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +14,7 @@ import sqlalchemy as sa
 
 from bench import measuring
 from bench.measuring import seconds_under_load, send_smtp, tree
-from bench.throughput import sample
+from bench.throughput import bench_site
 from spamd.config.load import load_settings
 from spamd.lesson import DAY
 from spamd.mail.likeness import sketch
@@ -107,19 +105,15 @@ def postgresql(server: Postgresql, daemon: Daemon, mail: list[bytes]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="?", type=Path)
-    with tempfile.TemporaryDirectory() as scratch, measuring.sink() as relay:
-        lessons, mail = sample(parser.parse_args().corpus, 3000, Path(scratch))
-        daemon = Daemon(scratch, inbound={"relay": relay})
+    with bench_site(__doc__) as (daemon, lessons, mail):
         for label, raws in lessons.items():
             daemon.run("learn", label, daemon.write(label, raws))
-        daemon.run("backup", Path(scratch, "backup"))
+        daemon.run("backup", daemon.folder / "backup")
         workers(daemon, mail)
         write_lock(daemon, mail)
         with Postgresql() as server:
             daemon.configure(workers=1, database=server.new_database())
-            daemon.run("restore", Path(scratch, "backup"))
+            daemon.run("restore", daemon.folder / "backup")
             postgresql(server, daemon, mail)
 
 

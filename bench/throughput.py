@@ -6,6 +6,7 @@ and the daemon with all its processes.
 """
 
 import argparse
+import contextlib
 import functools
 import statistics
 import tempfile
@@ -92,15 +93,21 @@ def sample(corpus: Path | None, messages: int, scratch: Path) -> tuple[dict[str,
     return lessons, [on_the_wire(x.raw()) for x in samples[1::2]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+@contextlib.contextmanager
+def bench_site(description: str) -> Iterator[tuple[Daemon, dict[str, list[bytes]], list[bytes]]]:
+    """A daemon yet to be started, with a sink as its next hop, and the sample that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("corpus", nargs="?", type=Path)
     parser.add_argument("--messages", type=int, default=3000, help="to learn, and as many to scan")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, measuring.sink() as relay:
         lessons, mail = sample(options.corpus, options.messages, Path(scratch))
+        yield Daemon(scratch, inbound={"relay": relay}, outbound={"relay": relay}), lessons, mail
+
+
+def main() -> None:
+    with bench_site(__doc__) as (daemon, lessons, mail):
         print(f"{len(mail):,} messages of {statistics.mean(map(len, mail)) / 1000:.1f} KB on average")
-        daemon = Daemon(scratch, inbound={"relay": relay}, outbound={"relay": relay})
         for figures in (commands(daemon, lessons, mail), doors(daemon, mail)):
             for name, figure in figures:
                 print(f"{name:<32}{figure}", flush=True)

@@ -16,7 +16,7 @@ class _Lines(logging.Handler):
 
 
 def info(text: str) -> None:
-    """For the line that every message gets. Through `logging` it would take ten times as long."""
+    """For the line that every message gets. It spares making a `logging` record."""
     _write("INFO", text)
 
 

@@ -46,8 +46,8 @@ class Judge:
     def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
         return self.model().score(self._features([excerpt])[0], user)
 
-    def verdict(self, excerpt: Excerpt, now: float, sender: str = "", users: tuple[str, ...] = ()) -> Verdict:
-        return self.verdicts([Case(excerpt, sender, users)], now)[0]
+    def verdict(self, excerpt: Excerpt, now: float, users: tuple[str, ...] = ()) -> Verdict:
+        return self.verdicts([Case(excerpt, users=users)], now)[0]
 
     def verdicts(self, cases: Sequence[Case], now: float) -> list[Verdict]:
         """The same as one at a time, for half the work."""

@@ -58,7 +58,6 @@ class Server(SMTP):
         self._held: list[bytes] = []
         self._errors = 0
         self._open = True
-        self._is_secure = not proxy.tls  # as far as the settings ask for it
 
     async def converse(self) -> None:
         client = self._client
@@ -77,7 +76,8 @@ class Server(SMTP):
                     self._complain(500, "5.5.2 Command line too long")
                     continue
                 verb, argument = _parse_command(line)
-                if (command := self._smtp_methods.get(verb)) and (self._is_secure or verb in BEFORE_TLS):
+                is_allowed = not self.tls_context or client.encrypted or verb in BEFORE_TLS
+                if is_allowed and (command := self._smtp_methods.get(verb)):
                     await command(self, argument)
                 else:
                     self._decline(verb)
@@ -107,7 +107,6 @@ class Server(SMTP):
         self.session = Session(self._client.loop)  # RFC 3207 4.2
         try:
             await self._client.start_tls(self.tls_context)
-            self._is_secure = True
         except ssl.SSLError as error:
             log.warning("TLS with %s failed: %s", self._client.host or "a local client", error.reason)
             self._open = False

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from spamd.store.database import Database
 from spamd.store.feed import NEWEST_FIRST
+from spamd.store.lessons import chunks
 from spamd.store.records import Head
 from spamd.store.saved_model import checksum
 from spamd.store.schema import checkpoint_parts, checkpoints
@@ -32,9 +33,9 @@ class Checkpoints:
         with self._database.write() as connection:
             heading = {"id": key, "time": now, "version": version, "is_whole": False}
             connection.execute(checkpoints.insert(), heading | head._asdict())
-        for start in range(0, len(rows), PARTS_AT_ONCE):
+        for chunk in chunks(rows, PARTS_AT_ONCE):
             with self._database.write() as connection:
-                connection.execute(checkpoint_parts.insert(), rows[start : start + PARTS_AT_ONCE])
+                connection.execute(checkpoint_parts.insert(), chunk)
         with self._database.write() as connection:
             connection.execute(checkpoints.update().where(checkpoints.c.id == key).values(is_whole=True))
             _drop_old(connection, now)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from spamd.failures import BadInput, MissingInput, StoreUnavailable
 from spamd.store import schema
+from spamd.store.checkpoints import PARTS_AT_ONCE
 from spamd.store.database import Database
 from spamd.store.lessons import lock_head
 from spamd.store.migrate import REVISION, migrate, revision_of
@@ -69,7 +70,7 @@ def _revision_of_backup(saved: Database) -> str:
 
 def _copy(source: sa.Connection, destination: sa.Connection, progress: Progress) -> None:
     for table in _TABLES:
-        rows_at_once = 16 if table is schema.checkpoint_parts else 500
+        rows_at_once = PARTS_AT_ONCE if table is schema.checkpoint_parts else 500
         result = source.execute(sa.select(table).execution_options(yield_per=rows_at_once))
         for rows in result.mappings().partitions():
             destination.execute(table.insert(), [dict(row) for row in rows])
