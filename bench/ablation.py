@@ -9,11 +9,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.classroom import Classroom, heading, row
 from spamd.config.learning import FeatureSettings, ModelSettings
 from spamd.evaluate.corpus import read_corpus
 from spamd.features.extract import Extractor
 from spamd.mail.reader import read_excerpt
+from tests.rigs.classroom import Classroom, heading, row
 
 
 def variants() -> Iterator[tuple[str, FeatureSettings, ModelSettings]]:

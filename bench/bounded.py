@@ -9,9 +9,9 @@ import time
 
 from spamd.config.settings import Settings
 from spamd.lesson import Source
-from spamd.service.reading import Reader, make_lesson
-from spamd.service.retention import expire
-from spamd.service.trainer import Trainer
+from spamd.service.learning.retention import expire
+from spamd.service.learning.trainer import Trainer
+from spamd.service.scan.reading import Reader, make_lesson
 from spamd.store.store import open_store
 from tests.rigs import letters
 

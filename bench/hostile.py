@@ -10,9 +10,9 @@ from contextlib import suppress
 from functools import partial
 
 from spamd.failures import ReportRefused
+from spamd.forwards.matching import find_originals
 from spamd.mail.edits import Edits, splice
 from spamd.mail.reader import read_excerpt
-from spamd.service.matching import find_originals
 from tests.mail import hostile
 from tests.rigs import forwarding
 

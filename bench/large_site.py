@@ -16,9 +16,9 @@ from bench.measuring import command_seconds, seconds_under_load, send_smtp, tree
 from bench.throughput import bench_site, rate
 from spamd.config.load import load_settings
 from spamd.lesson import Source
+from spamd.likeness.sketch import sketch
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import sketch
-from spamd.service.reading import Reader, make_lesson
+from spamd.service.scan.reading import Reader, make_lesson
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import msgspec
 
-from spamd.mail.likeness import squeeze
+from spamd.forwards.matching import find_originals
+from spamd.likeness.letters import squeeze
 from spamd.mail.reader import read_excerpt
-from spamd.service.matching import find_originals
 from tests.rigs import forwarding
 
 

@@ -12,17 +12,17 @@ import random
 import sys
 from pathlib import Path
 
-from bench.classroom import Classroom, Labelled, drawn, heading, row
 from bench.disguises import DISGUISES, disguised
 from spamd.config.settings import Settings
 from spamd.evaluate.corpus import read_corpus
 from spamd.evaluate.measures import FALSE_POSITIVE_COST, Measures, Run, measure
-from spamd.evaluate.regimes import Regime, Reporter, replay
+from spamd.evaluate.regimes import Regime, SimulatedUser, replay
 from spamd.evaluate.results import FILTER, evaluate
 from spamd.evaluate.simulation import Simulation
 from spamd.features.extract import Extractor
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.reader import read_excerpt
+from tests.rigs.classroom import Classroom, Labelled, drawn, heading, row
 
 DISSENTING_REPORTS = 200
 CRAFTED = 1000
@@ -116,7 +116,7 @@ class Trials:
         ):
             chance, sent, costs = random.Random(0), 0, []
             with contextlib.closing(Simulation(Settings())) as site:
-                for step, outcome in enumerate(replay(corpus, regime, site, Reporter(site, regime))):
+                for step, outcome in enumerate(replay(corpus, regime, site, SimulatedUser(site, regime))):
                     for _ in range(per_step if step >= 500 and sent < CRAFTED else 0):
                         site.deliver(self._crafted(label, sent := sent + 1, chance))
                     if step >= 1500:

@@ -17,8 +17,8 @@ from bench.measuring import seconds_under_load, send_smtp, tree
 from bench.throughput import bench_site
 from spamd.config.load import load_settings
 from spamd.lesson import DAY
-from spamd.mail.likeness import sketch
-from spamd.service.reading import Reader
+from spamd.likeness.sketch import sketch
+from spamd.service.scan.reading import Reader
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters

@@ -22,17 +22,17 @@ import yaml
 
 from spamd.config.load import load_settings
 from spamd.config.settings import Settings
+from spamd.doors.listening.gate import Gate
+from spamd.doors.web.door import WebDoor
 from spamd.lesson import DAY, HAM, SPAM, Source
-from spamd.listening.gate import Gate
 from spamd.mail.excerpt import Excerpt
+from spamd.service.admin.logins import Logins
 from spamd.service.clock import Clock
-from spamd.service.logins import Logins
-from spamd.service.reading import make_lesson
+from spamd.service.scan.reading import make_lesson
 from spamd.service.standalone import Standalone
 from spamd.store.history import Search
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import Store, open_store
-from spamd.web.door import WebDoor
 from tests.rigs.letters import HAM_WORDS, SPAM_WORDS
 
 BATCH = 5000

@@ -10,12 +10,12 @@ from spamd.cli.output import progress
 from spamd.config.settings import Settings
 from spamd.evaluate.order import arrival_time
 from spamd.lesson import HAM, SPAM
-from spamd.mail.fields import read_fields
-from spamd.mail.folders import Folder
-from spamd.mail.likeness import identity
-from spamd.mail.mailboxes import Stored
-from spamd.service.mixing import interleave
-from spamd.service.reading import Reader, is_empty
+from spamd.likeness.identity import identity
+from spamd.mail.mime.fields import read_fields
+from spamd.mailboxes.folders import Folder
+from spamd.mailboxes.stored import Stored
+from spamd.service.learning.mixing import interleave
+from spamd.service.scan.reading import Reader, is_empty
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from spamd.failures import BadSettings
 
 if TYPE_CHECKING:
     from spamd.config.settings import Settings
-    from spamd.spamc.client import Client
+    from spamd.doors.spamc.client import DaemonClient
 
 DEFAULT_SOCKET = "/run/spamd-filter/local.sock"
 
@@ -40,12 +40,12 @@ def readable_settings() -> Settings | None:
         return None
 
 
-def client(path: str | None, user: str | None, timeout: float) -> Client:
+def client(path: str | None, user: str | None, timeout: float) -> DaemonClient:
     import getpass
 
-    from spamd.spamc.client import Client
+    from spamd.doors.spamc.client import DaemonClient
 
     if path is None:
         settings = readable_settings()
         path = (settings and settings.local.listen) or DEFAULT_SOCKET
-    return Client(path.removeprefix("unix:"), getpass.getuser() if user is None else user, timeout)
+    return DaemonClient(path.removeprefix("unix:"), getpass.getuser() if user is None else user, timeout)

@@ -78,9 +78,9 @@ def select_lessons(
 ) -> Selection:
     import os
 
-    from spamd.mail.likeness import identity
-    from spamd.mail.mailboxes import find_messages
-    from spamd.service.reading import Reader
+    from spamd.likeness.identity import identity
+    from spamd.mailboxes.stored import find_messages
+    from spamd.service.scan.reading import Reader
     from spamd.store.lessons import Selection
 
     ids = [word.lower() for word in messages if is_id(word)]

@@ -11,7 +11,7 @@ from spamd.cli.output import progress
 
 if TYPE_CHECKING:
     from spamd.config.settings import Settings
-    from spamd.service.trainer import Trainer
+    from spamd.service.learning.trainer import Trainer
     from spamd.store.store import Store
 
 postfix_option = click.option(
@@ -43,13 +43,13 @@ def store(settings: Settings, create: bool = False) -> Store:
 
 def trained(settings: Settings, store: Store) -> Trainer:
     """A trainer whose model has every lesson in the log."""
-    from spamd.service.trainer import up_to_date
+    from spamd.service.learning.trainer import up_to_date
 
     return up_to_date(settings, store, lambda lessons: progress("Training", lessons, "lessons"))
 
 
 def user(settings: Settings, address: str) -> str:
-    from spamd.service.users import Users, home_domain
+    from spamd.service.users.names import Users, home_domain
 
     name = Users(settings.aliases).of_login(address, home_domain(settings))
     if not name:

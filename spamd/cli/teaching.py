@@ -9,9 +9,9 @@ from spamd.cli.bulk import in_batches
 from spamd.cli.output import progress
 from spamd.config.settings import Settings
 from spamd.lesson import Source
-from spamd.mail.mailboxes import Stored
-from spamd.service.reading import Reader, is_empty, make_lesson
-from spamd.service.users import Users
+from spamd.mailboxes.stored import Stored
+from spamd.service.scan.reading import Reader, is_empty, make_lesson
+from spamd.service.users.names import Users
 from spamd.store.records import Lesson
 from spamd.store.store import Store
 

@@ -30,7 +30,7 @@ class Tls(Section, frozen=True):
             raise ValueError("a key needs its certificate")
 
 
-class Proxy(Listener, frozen=True):
+class ProxySettings(Listener, frozen=True):
     relay: str = ""
     tls: Annotated[Tls | None, doc("Require STARTTLS from the MTA, and with `ca` its certificate.")] = None
     relay_tls: Annotated[Tls | None, doc("Require STARTTLS and a verified certificate of the next hop.")] = (
@@ -51,7 +51,7 @@ Relay = Annotated[
 ]
 
 
-class Inbound(Proxy, frozen=True):
+class Inbound(ProxySettings, frozen=True):
     listen: Annotated[str | None, doc("Where the MTA hands over mail from outside.")] = "127.0.0.1:10025"
     relay: Relay = "smtp://127.0.0.1:10026"
     protocol: Annotated[Literal["smtp", "lmtp"], doc("What the listener speaks: smtp or lmtp.")] = "smtp"
@@ -60,7 +60,7 @@ class Inbound(Proxy, frozen=True):
     ] = False
 
 
-class Outbound(Proxy, frozen=True):
+class Outbound(ProxySettings, frozen=True):
     listen: Annotated[
         str | None, doc("Where the MTA hands over mail from logged-in users, and no other.")
     ] = "127.0.0.1:10027"

@@ -29,7 +29,7 @@ class Label(Section, frozen=True):
     junk: Annotated[bool, doc("It counts as spam in the score and in X-Spam-Flag.")] = False
 
 
-class Policy(Section, frozen=True):
+class PolicySettings(Section, frozen=True):
     refuse_above: Annotated[float | None, doc("Refuse mail above this score, before the queue only.")] = None
     allow: Annotated[
         tuple[str, ...], doc("Addresses and domains whose mail is ham if it passed DMARC, DKIM or SPF.")
@@ -47,7 +47,7 @@ class Policy(Section, frozen=True):
             raise ValueError("allow needs authserv_id, to tell an allowed sender from a forged one")
 
 
-class Feedback(Section, frozen=True):
+class FeedbackSettings(Section, frozen=True):
     spam: Annotated[tuple[str, ...], doc("Local parts that take reports of spam.")] = ("spam",)
     ham: Annotated[tuple[str, ...], doc("Local parts that take reports of good mail.")] = (
         "ham",
@@ -87,8 +87,8 @@ class Settings(Section, frozen=True):
     web: Annotated[Web, doc("The dashboard, /metrics and /healthz.")] = Web()
     tagging: Annotated[Tagging, doc("How a verdict shows in the mail.")] = Tagging()
     labels: Annotated[dict[Name, Label], doc("Labels besides ham and spam, by name.")] = {}
-    policy: Annotated[Policy, doc("Rules that stand above the model.")] = Policy()
-    feedback: Annotated[Feedback, doc("Reports from users.")] = Feedback()
+    policy: Annotated[PolicySettings, doc("Rules that stand above the model.")] = PolicySettings()
+    feedback: Annotated[FeedbackSettings, doc("Reports from users.")] = FeedbackSettings()
     silence: Annotated[SilenceSettings, doc("Learning from uncorrected verdicts.")] = SilenceSettings()
     retention: Annotated[Retention, doc("What the database keeps.")] = Retention()
     limits: Annotated[Limits, doc("Bounds on size, load and time.")] = Limits()

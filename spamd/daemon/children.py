@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD, signal.SIGUSR1}
 
 
-class Link:
+class Tether:
     """A child's signs of life, in memory shared with the supervisor."""
 
     def __init__(self) -> None:
@@ -57,15 +57,15 @@ class Lifeline:
 
 
 class Child:
-    def __init__(self, name: str, run: Callable[[Link], None], lifeline: Lifeline, patience: float) -> None:
+    def __init__(self, name: str, run: Callable[[Tether], None], lifeline: Lifeline, patience: float) -> None:
         self.name, self._run, self._lifeline, self._patience = name, run, lifeline, patience
         self.pid: int | None = None
         self.exit_code = 0
         self.started_at = 0.0
-        self.link = Link()
+        self.link = Tether()
 
     def start(self) -> None:
-        self.link, self.started_at = Link(), time.monotonic()
+        self.link, self.started_at = Tether(), time.monotonic()
         signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until the child has dropped our handlers
         try:
             self.pid = os.fork() or self._live()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from spamd.config.settings import Settings
 from spamd.daemon import log_lines, worker
-from spamd.daemon.children import Child, Lifeline, Link
+from spamd.daemon.children import Child, Lifeline, Tether
 from spamd.daemon.shared_model import SharedModel
 from spamd.daemon.sockets import Sockets
 from spamd.daemon.training import Training
@@ -41,15 +41,15 @@ class Crew:
         for name, doors in (plan | {"dashboard": ["web"]} if "web" in self.listening else plan).items():
             self._start(name, doors, functools.partial(self._serve, doors), WORKER_PATIENCE)
 
-    def _serve(self, doors: list[str], service: Service, link: Link) -> None:
+    def _serve(self, doors: list[str], service: Service, link: Tether) -> None:
         worker.serve(service, {name: self.listening[name] for name in doors}, link)
 
     def _start(
-        self, name: str, doors: list[str], run: Callable[[Service, Link], None], patience: float
+        self, name: str, doors: list[str], run: Callable[[Service, Tether], None], patience: float
     ) -> None:
         counters = self._new_counters()
 
-        def main(link: Link) -> None:
+        def main(link: Tether) -> None:
             self._sockets.close_in_child([self.listening[door] for door in doors])
             store = Store(self.settings.database)
             run(Service(self.settings, store, self._model.current, Clock(), counters, log_lines.info), link)

@@ -19,7 +19,6 @@ from spamd.daemon.crew import Crew
 from spamd.daemon.sockets import Sockets
 from spamd.failures import Failure, StoreUnavailable
 from spamd.mail.domains import load_all_suffixes
-from spamd.mail.patterns import compile_all
 from spamd.service.counters import ROW_BYTES, Counters
 from spamd.store.store import open_store
 
@@ -47,7 +46,6 @@ class Supervisor:
         for number in SIGNALS:
             signal.signal(number, lambda number, _: self._signals.add(number))
         _allow_many_connections()
-        compile_all()
         load_all_suffixes()
         try:
             self._change_crew()

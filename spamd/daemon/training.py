@@ -4,12 +4,12 @@ import logging
 import signal
 import time
 
-from spamd.daemon.children import Link
+from spamd.daemon.children import Tether
 from spamd.daemon.outage import Outage
 from spamd.daemon.shared_model import SharedModel
+from spamd.service.learning.trainer import Trainer
+from spamd.service.learning.upkeep import Upkeep
 from spamd.service.service import Service
-from spamd.service.trainer import Trainer
-from spamd.service.upkeep import Upkeep
 from spamd.store.migrate import migrate
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ class Training:
         self._publish_by = float("inf")
         self._stopping = False
 
-    def run(self, link: Link) -> None:
+    def run(self, link: Tether) -> None:
         signal.signal(signal.SIGTERM, self._stop)
         learning, upkeep = (Outage(task, self._service.counters) for task in ("read lessons", "keep house"))
         while not self._stopping:

@@ -10,39 +10,39 @@ from typing import Protocol
 
 import uvloop
 
-from spamd.daemon.children import Link
+from spamd.daemon.children import Tether
 from spamd.daemon.outage import Outage
-from spamd.listening.gate import Gate
-from spamd.service.journal import FLUSH_SECONDS
+from spamd.doors.listening.gate import Gate
+from spamd.doors.smtp.door import SmtpDoor
+from spamd.doors.smtp.proxy import Proxy
+from spamd.service.scan.journal import FLUSH_SECONDS
 from spamd.service.service import Service
-from spamd.smtp.door import SmtpDoor
-from spamd.smtp.proxy import Proxy
 
 _FIRST_SYNC_SECONDS = 2.0
 _LAST_SYNC_SECONDS = 15.0
 
 
-class Door(Protocol):
+class Serving(Protocol):
     async def start(self, sock: socket.socket) -> None: ...
 
     async def stop(self) -> None: ...
 
 
-def _door(name: str, service: Service, gate: Gate, closing: contextlib.AsyncExitStack) -> Door:
+def _door(name: str, service: Service, gate: Gate, closing: contextlib.AsyncExitStack) -> Serving:
     """Doors that are off are never imported."""
     settings = service.settings
     if name == "milter":
-        from spamd.milter.door import MilterDoor
+        from spamd.doors.milter.door import MilterDoor
 
         way_out = Proxy(settings.outbound, service, gate)  # a milter cannot send mail itself
         closing.push_async_callback(way_out.close)
         return MilterDoor(service, gate, way_out.acknowledge)
     if name in ("spamc", "local"):
-        from spamd.spamc.door import SpamcDoor
+        from spamd.doors.spamc.door import SpamcDoor
 
         return SpamcDoor(service, gate, tell=name == "local" or settings.spamc.tell)
     if name == "web":
-        from spamd.web.door import WebDoor
+        from spamd.doors.web.door import WebDoor
 
         return WebDoor(service, gate)
     return SmtpDoor(settings.inbound if name == "inbound" else settings.outbound, service, gate)
@@ -67,7 +67,7 @@ class _Syncing(threading.Thread):
             is_last = self.stopping.wait(pause)
 
 
-def serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:
+def serve(service: Service, sockets: Mapping[str, socket.socket], link: Tether) -> None:
     syncing = _Syncing(service)
     syncing.start()
     syncing.has_tried.wait(_FIRST_SYNC_SECONDS)
@@ -76,7 +76,7 @@ def serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) ->
     syncing.join(_LAST_SYNC_SECONDS)
 
 
-async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: Link) -> None:
+async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: Tether) -> None:
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
     gate, closing = Gate(service.settings), contextlib.AsyncExitStack()
@@ -91,7 +91,7 @@ async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: L
     beating.cancel()
 
 
-async def _beat(link: Link) -> None:
+async def _beat(link: Tether) -> None:
     while True:
         link.beat()
         await asyncio.sleep(2)

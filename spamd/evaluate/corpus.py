@@ -14,9 +14,9 @@ from spamd.evaluate.sample import Sample, plain_label
 from spamd.evaluate.table import read_table
 from spamd.failures import BadInput, MissingInput
 from spamd.lesson import HAM, SPAM
-from spamd.mail.folders import find_folders
-from spamd.mail.mailboxes import Stored, find_messages, is_bookkeeping, is_maildir, unreadable
-from spamd.service.mixing import interleave
+from spamd.mailboxes.folders import find_folders
+from spamd.mailboxes.stored import Stored, find_messages, is_bookkeeping, is_maildir, unreadable
+from spamd.service.learning.mixing import interleave
 
 MAX_LABELS = 32  # each takes a column of the model
 _INDEXES = ("index", "full/index")

@@ -9,11 +9,11 @@ from spamd.config.settings import Settings
 from spamd.evaluate.measures import interval
 from spamd.evaluate.simulation import Simulation
 from spamd.lesson import HAM, SPAM, Source
+from spamd.likeness.letters import squeeze
+from spamd.likeness.signature import HANDLES, hashes_of, nearness_to, signature
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import squeeze
-from spamd.mail.mailboxes import Stored
-from spamd.service.copies import HANDLES, hashes_of, nearness_to, signature
-from spamd.service.mixing import interleave
+from spamd.mailboxes.stored import Stored
+from spamd.service.learning.mixing import interleave
 
 HELD_OUT = 0.2
 MOST_SCORED = 1000  # of each label; with MOST_TAUGHT it bounds the cost

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spamd.evaluate.sample import Sample, plain_label
 from spamd.failures import BadInput, MissingInput
-from spamd.mail.mailboxes import Stored
+from spamd.mailboxes.stored import Stored
 
 
 def read_index(name: str, content: str) -> list[Sample]:

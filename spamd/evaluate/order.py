@@ -3,8 +3,8 @@
 import contextlib
 from email.utils import mktime_tz, parsedate_tz
 
-from spamd.mail.fields import read_fields
-from spamd.mail.mailboxes import Stored
+from spamd.mail.mime.fields import read_fields
+from spamd.mailboxes.stored import Stored
 
 _HEADER_BYTES = 1 << 14
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from spamd.evaluate.sample import Sample
-from spamd.evaluate.simulation import MESSAGES_A_DAY, Delivery, Simulation
+from spamd.evaluate.simulation import MESSAGES_A_DAY, Delivered, Simulation
 from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import HAM, SPAM, Source
 from spamd.model.model import Scores
-from spamd.service.verdict import Verdict
+from spamd.service.scan.verdict import Verdict
 
 IMPORTED = 200  # of each label
 DELAY = MESSAGES_A_DAY
@@ -57,7 +57,7 @@ class _Report:
     is_wrong: bool = False
 
 
-class Reporter:
+class SimulatedUser:
     """A user who reports some mistakes, a day late, and now and then makes one."""
 
     def __init__(self, site: Simulation, regime: Regime) -> None:
@@ -66,7 +66,7 @@ class Reporter:
         self._waiting: deque[_Report] = deque()
         self._blunders_owed = 0.0
 
-    def read(self, step: int, outcome: Outcome, delivery: Delivery) -> None:
+    def read(self, step: int, outcome: Outcome, delivery: Delivered) -> None:
         if outcome.verdict.label != outcome.label:
             if self._regime.is_reported(outcome.position):
                 self._waiting.append(_Report(step + DELAY, delivery.raw, outcome.label))
@@ -90,7 +90,7 @@ class Reporter:
 
 
 def replay(
-    corpus: Sequence[Sample], regime: Regime, site: Simulation, reporter: Reporter
+    corpus: Sequence[Sample], regime: Regime, site: Simulation, reporter: SimulatedUser
 ) -> Iterator[Outcome]:
     imported, scored = regime.divide(corpus)
     site.teach(((x.label, site.service.read(x.raw())) for x in imported), Source.IMPORT)

@@ -9,11 +9,11 @@ import numpy as np
 
 from spamd.config.settings import Settings
 from spamd.evaluate.measures import Run
-from spamd.evaluate.regimes import Outcome, Regime, Reporter, replay
+from spamd.evaluate.regimes import Outcome, Regime, SimulatedUser, replay
 from spamd.evaluate.sample import Sample
 from spamd.evaluate.simulation import Simulation
 from spamd.model.scale import to_log_odds
-from spamd.service.policy import Policy
+from spamd.service.scan.policy import Policy
 
 FILTER = "filter"  # the verdicts as delivered: the blend, under the rules that stand above it
 _MODELS = {"blend": "log_odds", "bayes": "bayes", "logistic": "logistic"}
@@ -42,7 +42,7 @@ def evaluate(
     outcomes = []
     lessons: Counter[str] = Counter()
     with contextlib.closing(Simulation(settings, {sample.label for sample in corpus})) as site:
-        reporter = Reporter(site, regime)
+        reporter = SimulatedUser(site, regime)
         for outcome in replay(corpus, regime, site, reporter):
             outcomes.append(outcome)
             progress(1)

@@ -3,7 +3,7 @@
 import unicodedata
 from dataclasses import dataclass
 
-from spamd.mail.mailboxes import Stored
+from spamd.mailboxes.stored import Stored
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,10 +14,10 @@ from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Scores
 from spamd.service.clock import SimulatedClock
 from spamd.service.envelope import Envelope
-from spamd.service.reading import make_lesson
+from spamd.service.scan.reading import make_lesson
+from spamd.service.scan.verdict import Verdict
 from spamd.service.standalone import Standalone
-from spamd.service.users import home_domain
-from spamd.service.verdict import Verdict
+from spamd.service.users.names import home_domain
 from spamd.store.store import IN_MEMORY, open_store
 
 START = 1_800_000_000.0
@@ -26,7 +26,7 @@ _CORRESPONDENT = "correspondent@elsewhere.invalid"  # in no corpus, so writing t
 
 
 @dataclass(frozen=True, slots=True)
-class Delivery:
+class Delivered:
     raw: bytes  # as it reached the mailbox
     excerpt: Excerpt
     verdict: Verdict
@@ -69,13 +69,13 @@ class Simulation:
             self.service.sent(letter.encode(), Envelope(self._user, (_CORRESPONDENT,), trusted=True))
             self._site.keep_house()
 
-    def deliver(self, raw: bytes) -> Delivery:
+    def deliver(self, raw: bytes) -> Delivered:
         scan = self.service.scan(raw, Envelope("", (self._user,)))
         if scan.verdict is None or scan.excerpt is None:
             raise Failure("a message could not be scored")
         self.service.remember(scan)
         scores = self.service.judge.scores(scan.excerpt, scan.users[0])
-        return Delivery(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scores)
+        return Delivered(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scores)
 
     def teach(self, labelled: Iterable[tuple[str, Excerpt]], source: Source) -> None:
         """As `spamd learn` and `spamd import` do."""

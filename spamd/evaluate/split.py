@@ -15,7 +15,7 @@ from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
-from spamd.service.reading import Reader
+from spamd.service.scan.reading import Reader
 
 Labelled = tuple[str, Features]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spamd.features.cells import Kind
 from spamd.features.extract import Extractor
 from spamd.features.keys import HASH_MASK, keys_of
-from spamd.features.tokens import GAP, SECTIONS, SHAPE_LENGTH, Run, Tokens
+from spamd.features.tokens import GAP, SECTIONS, SHAPE_LENGTH, TokenRun, Tokens
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 
@@ -78,7 +78,7 @@ def explain(
     ]
 
 
-def _places(run: Run, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
+def _places(run: TokenRun, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
     """Two places in the data for each token. Signs are given places past its end."""
     text_at = tokens.edges[_TEXT]
     if run.places is not None:

@@ -11,7 +11,7 @@ from spamd.features import phrases, signs
 from spamd.features.cells import Kind
 from spamd.features.hashing import Splitter, paired
 from spamd.features.keys import HASH_MASK, keys_of
-from spamd.features.tokens import Run, hash_signs
+from spamd.features.tokens import TokenRun, hash_signs
 from spamd.features.vector import Hints, Keys
 
 LOG_ODDS_PER_POINT = 0.4
@@ -28,7 +28,7 @@ _IS_PHRASE = itemgetter(1)
 class HintFinder:
     def __init__(self, splitter: Splitter) -> None:
         header_words = splitter.split(" ".join(("", *signs.HEADER_HINTS)).encode())[0]
-        runs = [Run(Kind.SIGN, hash_signs(list(signs.HINTS))), Run(Kind.HEADER_WORD, header_words)]
+        runs = [TokenRun(Kind.SIGN, hash_signs(list(signs.HINTS))), TokenRun(Kind.HEADER_WORD, header_words)]
         points = (*signs.HINTS.values(), *signs.HEADER_HINTS.values())
         of_phrases = {key: x for text, x in _POINTS for key in _phrase_keys(text, splitter)}
         known = of_phrases | dict(zip((keys_of(runs) & HASH_MASK).tolist(), points, strict=True))
@@ -60,7 +60,7 @@ def _phrase_keys(listing: str, splitter: Splitter) -> list[int]:
     sizes = np.diff(firsts, append=len(entries))
     words, pairs = firsts[sizes == 1], firsts[sizes == 2]
     runs = [
-        Run(Kind.WORD, hashes[words], places=starts[words]),
-        Run(Kind.BIGRAM, paired(hashes[pairs], hashes[pairs + 1]), places=starts[pairs]),
+        TokenRun(Kind.WORD, hashes[words], places=starts[words]),
+        TokenRun(Kind.BIGRAM, paired(hashes[pairs], hashes[pairs + 1]), places=starts[pairs]),
     ]
     return list((keys_of(runs) & HASH_MASK).tolist())

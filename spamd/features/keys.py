@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from spamd.features.cells import CELLS, OTHER_KINDS, STAGE_ENDS, STAGES, TEXT_KINDS, Kind
-from spamd.features.tokens import Run
+from spamd.features.tokens import TokenRun
 from spamd.features.vector import Indexes, Keys
 
 # Arrays, because numpy takes longer to convert a scalar than to work through a thousand keys.
@@ -33,7 +33,7 @@ _MARK_AT = {  # by place in the text; the last is for all later places too
 _GRAM_MARKS = _MARK_AT[Kind.GRAM].tobytes()
 
 
-def keys_of(runs: list[Run]) -> Keys:
+def keys_of(runs: list[TokenRun]) -> Keys:
     """One for each token, in order."""
     keys = np.concatenate([run.hashes for run in runs])
     keys *= _MIX
@@ -42,7 +42,7 @@ def keys_of(runs: list[Run]) -> Keys:
     return keys
 
 
-def _marks(run: Run) -> bytes:
+def _marks(run: TokenRun) -> bytes:
     if run.kind in _MARK:
         return _MARK[run.kind] * len(run.hashes)
     if run.places is not None:
@@ -52,7 +52,7 @@ def _marks(run: Run) -> bytes:
     return b"".join(marks)[: run.hashes.nbytes]
 
 
-def sorted_keys(runs: list[Run]) -> tuple[Keys, list[int]]:
+def sorted_keys(runs: list[TokenRun]) -> tuple[Keys, list[int]]:
     """Message after message, each sorted; and where each begins, and the last ends."""
     by_kind = keys_of(runs).tobytes()
     # Slicing and joining bytes is several times quicker than doing so with arrays.

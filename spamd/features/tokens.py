@@ -37,7 +37,7 @@ _SHAPES = bytes.maketrans(
 _MARKERS = np.array([0x3C733E00, 0x3C2F733E], np.uint32)  # of a text's start and end
 
 
-class Run(msgspec.Struct, frozen=True, eq=False, gc=False):
+class TokenRun(msgspec.Struct, frozen=True, eq=False, gc=False):
     """The tokens of one kind, message after message."""
 
     kind: Kind
@@ -53,7 +53,7 @@ class Tokens(msgspec.Struct, frozen=True, eq=False, gc=False):
     starts: Indexes  # of each word
     first_words: list[int]  # for each edge
     signs: list[list[str]]
-    runs: list[Run]
+    runs: list[TokenRun]
 
 
 class Tokenizer:
@@ -81,17 +81,17 @@ class Tokenizer:
         for section, kind in self._sections:
             own = cuts[section * count : (section + 1) * count + 1]
             if (first := own[0]) < own[-1]:
-                runs.append(Run(kind, hashes[first : own[-1]], [cut - first for cut in own]))
+                runs.append(TokenRun(kind, hashes[first : own[-1]], [cut - first for cut in own]))
         if "headers" in groups:
             shapes = [x.headers[:HEADER_SHAPE_SPAN].translate(_SHAPES) for x in excerpts]
             runs.append(_run_of_grams(Kind.HEADER_SHAPE, shapes, SHAPE_LENGTH))
         signs = list(map(signs_of, excerpts)) if "signs" in groups else [[]] * count
-        runs.append(Run(Kind.SIGN, hash_signs(list(chain.from_iterable(signs))), _bounds(signs)))
+        runs.append(TokenRun(Kind.SIGN, hash_signs(list(chain.from_iterable(signs))), _bounds(signs)))
         if "length" in groups:
-            runs.append(Run(Kind.LENGTH, _MARKERS[:1].repeat(count), range(count + 1)))
+            runs.append(TokenRun(Kind.LENGTH, _MARKERS[:1].repeat(count), range(count + 1)))
         return Tokens(data, edges, starts, cuts, signs, runs)
 
-    def _of_words(self, data: bytes, edges: list[int], hashes: Keys, starts: Indexes) -> list[Run]:
+    def _of_words(self, data: bytes, edges: list[int], hashes: Keys, starts: Indexes) -> list[TokenRun]:
         """From the words of the texts, which lie between these edges."""
         settings, runs = self._settings, []
         if settings.stop_words:
@@ -104,14 +104,14 @@ class Tokenizer:
         cuts = starts.searchsorted(origins)
         places, bounds = starts - origins[:-1].repeat(cuts[1:] - cuts[:-1]), cuts.tolist()
         if "words" in self._groups:
-            runs.append(Run(Kind.WORD, hashes, bounds, 0, places))
+            runs.append(TokenRun(Kind.WORD, hashes, bounds, 0, places))
         if "bigrams" in self._groups:
             if settings.boundaries:
                 ends = cuts.repeat(2)[1:-1]
                 hashes = np.insert(hashes, ends, np.resize(_MARKERS, len(ends)))
                 places = np.insert(places, ends, np.diff(origins).repeat(2) - 1)
                 bounds = [bound + 2 * number for number, bound in enumerate(bounds)]
-            runs.append(Run(Kind.BIGRAM, paired(hashes[:-1], hashes[1:]), bounds, 1, places[1:]))
+            runs.append(TokenRun(Kind.BIGRAM, paired(hashes[:-1], hashes[1:]), bounds, 1, places[1:]))
         return runs
 
 
@@ -126,8 +126,8 @@ def _bounds(pieces: Sequence[Sequence[object]]) -> list[int]:
     return list(accumulate(map(len, pieces), initial=0))
 
 
-def _run_of_grams(kind: Kind, pieces: list[bytes], length: int) -> Run:
-    return Run(kind, grams(b"".join(pieces), length), _bounds(pieces), length - 1)
+def _run_of_grams(kind: Kind, pieces: list[bytes], length: int) -> TokenRun:
+    return TokenRun(kind, grams(b"".join(pieces), length), _bounds(pieces), length - 1)
 
 
 def hash_signs(signs: list[str]) -> Keys:

@@ -1,1 +1,1 @@
-"""Bytes to a bounded excerpt, header edits, forwards and mailbox files."""
+"""Bytes to a bounded excerpt, and header edits. Knows one message, and nothing about the site."""

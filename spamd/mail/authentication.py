@@ -3,11 +3,10 @@
 import re
 
 from spamd.mail.headers import is_inside_hop
-from spamd.mail.patterns import lazy
 
-_COMMENT_OR_QUOTE = lazy(r'\((?:[^()\\]++|\\.|\([^()]*+\))*+\)?|"(?:[^"\\]++|\\.)*+"?')
-_RESULT = lazy(r"\s*+([a-z-]{1,20}+)(?:/\d++)?\s*+=\s*+([a-z]{1,12})")
-_DOMAIN = lazy(r"\s(?:header\.(?:d|i|from)|smtp\.mailfrom)\s*+=\s*+(?:\S*@)?([\w.-]{1,253})")
+_COMMENT_OR_QUOTE = re.compile(r'\((?:[^()\\]++|\\.|\([^()]*+\))*+\)?|"(?:[^"\\]++|\\.)*+"?')
+_RESULT = re.compile(r"\s*+([a-z-]{1,20}+)(?:/\d++)?\s*+=\s*+([a-z]{1,12})")
+_DOMAIN = re.compile(r"\s(?:header\.(?:d|i|from)|smtp\.mailfrom)\s*+=\s*+(?:\S*@)?([\w.-]{1,253})")
 _MAX_RESULTS = 12
 
 

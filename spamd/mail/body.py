@@ -1,21 +1,22 @@
 """The parts of a message to what its reader is shown."""
 
+import re
+
 import msgspec
 
-from spamd.mail.bounds import both_ends
-from spamd.mail.charsets import label_in, to_utf8
-from spamd.mail.html import read_html
-from spamd.mail.links import links_in
-from spamd.mail.mime import Part
-from spamd.mail.patterns import lazy
-from spamd.mail.text import plain_text
+from spamd.mail.html.page import read_html
+from spamd.mail.mime.parts import Part
+from spamd.mail.text.bounds import both_ends
+from spamd.mail.text.charsets import label_in, to_utf8
+from spamd.mail.text.links import links_in
+from spamd.mail.text.visible import plain_text
 
 MAX_SHOWN_PARTS = 4
 MAX_SOURCE_BYTES = 192_000  # in all, after padding is taken out
 MAX_DECODED_BYTES = 2 << 20
 
 _TEXT_TYPES = (b"text/plain", b"text/html", b"text/enriched", b"text/richtext")
-_STARTS_AS_HTML = lazy(rb"\s*+<(?i:html|!doctype html|body|head)")
+_STARTS_AS_HTML = re.compile(rb"\s*+<(?i:html|!doctype html|body|head)")
 _UNSHOWN = ((b"<!--", b"-->"), (b"<style", b"</style>"))
 
 

@@ -1,11 +1,10 @@
 """Hosts and the domains under which they are registered."""
 
 import functools
-
-from spamd.mail.patterns import lazy
+import re
 
 # As browsers read it: a backslash is a slash, and whatever precedes the last "@" is a user name.
-_HOST = lazy(
+_HOST = re.compile(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?:[^/\\?#@]*+@)*+(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
 _MAX_RULE_LABELS = 10

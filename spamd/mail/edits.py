@@ -7,21 +7,20 @@ from collections.abc import Iterator
 
 import msgspec
 
-from spamd.mail.fields import message_start, read_fields
-from spamd.mail.patterns import lazy
+from spamd.mail.mime.fields import message_start, read_fields
 from spamd.mail.subjects import leading_tag
 
 MAX_LINE = 998  # RFC 5322 2.1.1
 
 _OURS = rb"[xX](?i:-spam-(?:status|flag|level|id|prev-subject|label))"
 _REST = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+"  # RFC 5322 4.5 allows blanks before the colon
-_OUR_FIELD = lazy(rb"\n(%b)%b" % (_OURS, _REST))
-_SUBJECT = lazy(rb"\n[sS](?i:ubject)[ \t]*+:")
-_NEXT_FIELD = lazy(rb"\n(?![ \t])")
-_BLANK_LINE = lazy(rb"\n\r?\n")
-_LINE_END = lazy(r"[\r\n\0]+[ \t]*")
-_ID = lazy(rb"([0-9a-f]{32})\b")
-_TRIAL_ID = lazy(rb"\bid=" + _ID.pattern)
+_OUR_FIELD = re.compile(rb"\n(%b)%b" % (_OURS, _REST))
+_SUBJECT = re.compile(rb"\n[sS](?i:ubject)[ \t]*+:")
+_NEXT_FIELD = re.compile(rb"\n(?![ \t])")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_LINE_END = re.compile(r"[\r\n\0]+[ \t]*")
+_ID = re.compile(rb"([0-9a-f]{32})\b")
+_TRIAL_ID = re.compile(rb"\bid=" + _ID.pattern)
 _MAX_TAGGED_SUBJECTS = 100
 # A search keeps every other thread waiting, so a huge header block is gone through in steps.
 _STEP = 1 << 17

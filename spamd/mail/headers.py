@@ -1,11 +1,11 @@
 """Which header fields an excerpt keeps: those that the message had in transit, within a budget."""
 
-from spamd.mail.patterns import lazy
+import re
 
 MAX_BYTES = 3000
 MAX_LINE_BYTES = 300
 
-_ADDED_LATER = lazy(
+_ADDED_LATER = re.compile(
     # By delivery, a mailbox or a mail reader.
     rb"(?:x-)?(?:return-path|delivered-to|original-to|envelope-(?:to|from)|delivery-date|status|keywords)$"
     rb"|(?:content-length|lines|x-uidl?|x-imap(?:base)?|x-label|x-account-key|x-gm-thrid|x-gmail-labels)$"
@@ -17,19 +17,19 @@ _ADDED_LATER = lazy(
     rb"|x-.*(?:spam(?!-?mer)|virus|scanne[dr]|bogosity|crm114|amavis|razor|pyzor|barracuda|proofpoint|greylist)"
     rb"|x-(?:dcc-|forefront|ms-exchange-organization-|quarantine-id|sa-exim|scan-signature)"
 )
-_OPAQUE_NAME = lazy(
+_OPAQUE_NAME = re.compile(
     rb"arc-|domainkey-sig|autocrypt|(?:x-)?face$|thread-index"
     rb"|x-(?:ms-(?:exchange|office365|traffic|public)|microsoft|google|gm-|received|ymail|sg-|sonic|ironport)"
 )
-_TELLING_NAME = lazy(
+_TELLING_NAME = re.compile(
     rb"(?:from|to|cc|subject|date|reply-to|sender|message-id|in-reply-to|references|mime-version|precedence"
     rb"|content-(?:type|transfer-encoding|disposition)|list-(?:id|unsubscribe)|x-mailer|user-agent|x-priority)$"
 )
-_FIELD_NAME = lazy(rb"[!-9;-~]{1,80}$")
-_SIGNING_DOMAIN = lazy(rb"d=(?<=[:; ]d=)[^;]{0,100}")
+_FIELD_NAME = re.compile(rb"[!-9;-~]{1,80}$")
+_SIGNING_DOMAIN = re.compile(rb"d=(?<=[:; ]d=)[^;]{0,100}")
 # A hop inside the site: it names no client, hands over by LMTP, or comes from a private address.
 # The address must stand in the comment, because the client chooses the name in front of it.
-_INSIDE_HOP = lazy(
+_INSIDE_HOP = re.compile(
     rb"[^:]++: *+(?:by |\(|from \S++ ++\(?(?:[^\s()\[]++ )?\[(?:IPv6:)?(?:::ffff:)?"
     rb"(?:127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1\]|f[cd]\w\w:)"
     rb"|from \[(?:127\.0\.0\.1|::1)\] \((?:helo|port)="  # as Exim writes it

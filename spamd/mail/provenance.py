@@ -3,19 +3,20 @@
 import re
 from dataclasses import dataclass
 
-from spamd.mail.charsets import decode_header
-from spamd.mail.fields import message_ids, name_and_address, read_fields
-from spamd.mail.patterns import lazy
+from spamd.mail.mime.fields import message_ids, name_and_address, read_fields
+from spamd.mail.text.charsets import decode_header
 
 # Postfix writes the login directly before "by". The client's name and certificate come earlier, and
 # its recipient later, so neither can pass for it.
-_LOGIN = lazy(
+_LOGIN = re.compile(
     rb"from \S++ \([^()]*+\)(?: ++\((?!Authenticated sender: )(?:[^()]++|\([^()]*+\))*+\))*+"
     rb" ++\(Authenticated sender: ([^()]{1,254}+)\) ++by "
 )
-_REPORT_TYPE = lazy(rb"multipart/report(?!.*feedback-report)|message/(?:delivery-status|disposition-notif)")
+_REPORT_TYPE = re.compile(
+    rb"multipart/report(?!.*feedback-report)|message/(?:delivery-status|disposition-notif)"
+)
 _AUTOMATIC_FIELDS = (b"x-autoreply", b"x-autorespond", b"x-failed-recipients")
-_FORWARD_PREFIX = lazy(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
+_FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ import msgspec
 
 from spamd.mail.authentication import read_authentication
 from spamd.mail.body import MAX_DECODED_BYTES, Body, read_body
-from spamd.mail.bounds import both_ends, first_and_last
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.fields import (
+from spamd.mail.headers import Headers
+from spamd.mail.mime.fields import (
     MAX_BLOCK_BYTES,
     MAX_FIELDS,
     find_body,
@@ -19,11 +19,11 @@ from spamd.mail.fields import (
     name_and_address,
     unfolded_lines,
 )
-from spamd.mail.headers import Headers
-from spamd.mail.links import kept_links, links_in, names_other_domain
-from spamd.mail.mime import Part, describe, split
+from spamd.mail.mime.parts import Part, describe, split
 from spamd.mail.subjects import read_subject
-from spamd.mail.text import one_line
+from spamd.mail.text.bounds import both_ends, first_and_last
+from spamd.mail.text.links import kept_links, links_in, names_other_domain
+from spamd.mail.text.visible import one_line
 
 MAX_TEXT_BYTES = 4096
 MAX_MARKUP_BYTES = 2048

@@ -3,9 +3,9 @@
 import functools
 import re
 
-from spamd.mail.bounds import both_ends
-from spamd.mail.charsets import decode_header
-from spamd.mail.text import one_line
+from spamd.mail.text.bounds import both_ends
+from spamd.mail.text.charsets import decode_header
+from spamd.mail.text.visible import one_line
 
 MAX_SUBJECT_BYTES = 400
 

@@ -10,7 +10,7 @@ from spamd.features.vector import Features
 from spamd.lesson import DAY, Source
 from spamd.model.calibration import REFIT_EVERY, Calibration, Window, wariness
 from spamd.model.logistic import errors_of
-from spamd.model.memory import Entry, Memory
+from spamd.model.memory import Kept, Memory
 from spamd.model.model import Model
 from spamd.model.readiness import FROM_ADMIN, OF_EACH
 from spamd.model.reading import Reading
@@ -89,7 +89,7 @@ class Learner:
                 del progress.discounted[next(iter(progress.discounted))]
         if voice:
             weight = voice * (REPORT_WEIGHT if example.source is Source.REPORT else 1)
-            self._share(reading, label, Entry(example.position, weight, voice))
+            self._share(reading, label, Kept(example.position, weight, voice))
         if example.source is Source.REPORT and example.user and not progress.voices.is_single:
             self._suit(example.features, label, example.user)
         return support > 0
@@ -124,7 +124,7 @@ class Learner:
         self._tally(example, -voice)
         self._model.bayes.count(example.features, label, -(entry.counted if entry else voice))
 
-    def _share(self, reading: Reading, label: int, entry: Entry) -> None:
+    def _share(self, reading: Reading, label: int, entry: Kept) -> None:
         model, progress = self._model, self._progress
         is_heard = entry.counted >= HEARD
         if not model.blend.is_on or sum(lessons := model.state.lessons.tolist()) > lessons[label]:

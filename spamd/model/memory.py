@@ -9,7 +9,7 @@ MAX_WAITING = 5000
 _ATTENTION_KEPT = 0.9
 
 
-class Entry(msgspec.Struct, array_like=True, gc=False):
+class Kept(msgspec.Struct, array_like=True, gc=False):
     position: int
     weight: float  # of its steps
     counted: float  # what naive Bayes still counts of it
@@ -18,23 +18,23 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 class Memory(msgspec.Struct):
     """By label: the latest lessons, and those that came when there was nothing to tell them from."""
 
-    recent: list[list[Entry]]
-    waiting: list[list[Entry]]
+    recent: list[list[Kept]]
+    waiting: list[list[Kept]]
     attention: list[float]  # steps lately
 
     @staticmethod
     def empty(labels: int) -> "Memory":
         return Memory([[] for _ in range(labels)], [[] for _ in range(labels)], [0.0] * labels)
 
-    def add(self, label: int, entry: Entry) -> None:
+    def add(self, label: int, entry: Kept) -> None:
         self.recent[label].append(entry)
         del self.recent[label][:-KEPT]
 
-    def postpone(self, label: int, entry: Entry) -> None:
+    def postpone(self, label: int, entry: Kept) -> None:
         self.waiting[label].append(entry)
         del self.waiting[label][:-MAX_WAITING]
 
-    def drop(self, label: int, position: int) -> Entry | None:
+    def drop(self, label: int, position: int) -> Kept | None:
         for entries in (self.recent[label], self.waiting[label]):
             for index, entry in enumerate(entries):
                 if entry.position == position:
@@ -46,7 +46,7 @@ class Memory(msgspec.Struct):
             for entry in entries:
                 entry.counted *= factor
 
-    def pick(self, after: int, count: int, chance: random.Random) -> list[tuple[int, Entry, bool]]:
+    def pick(self, after: int, count: int, chance: random.Random) -> list[tuple[int, Kept, bool]]:
         """What to rehearse after a lesson of one label, so that all labels get about as many steps.
 
         Each is a label, an entry, and whether the entry is new to logistic regression.

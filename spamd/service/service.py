@@ -9,24 +9,24 @@ import msgspec
 
 from spamd.config.settings import Settings
 from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure, describe_fault
+from spamd.likeness.sketch import sketch
 from spamd.mail.edits import Edits
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import sketch
 from spamd.mail.provenance import read_provenance
 from spamd.model.model import Model
-from spamd.service.addresses import Addresses
 from spamd.service.clock import Clock
 from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
-from spamd.service.feedback import Feedback
-from spamd.service.journal import Journal
-from spamd.service.judge import Case, Judge
-from spamd.service.mirror import Mirror
-from spamd.service.reading import Reader
-from spamd.service.receipts import Receipt
-from spamd.service.replies import Sent
-from spamd.service.users import Users, home_domain, normal
-from spamd.service.verdict import Marker, Verdict
+from spamd.service.learning.replies import Sent
+from spamd.service.reports.feedback import Feedback
+from spamd.service.reports.receipts import Receipt
+from spamd.service.scan.journal import Journal
+from spamd.service.scan.judge import Case, Judge
+from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.reading import Reader
+from spamd.service.scan.verdict import Marker, Verdict
+from spamd.service.users.addresses import Addresses
+from spamd.service.users.names import Users, home_domain, normal
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import Store
 

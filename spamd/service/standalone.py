@@ -2,10 +2,10 @@
 
 from spamd.config.settings import Settings
 from spamd.service.clock import Clock
-from spamd.service.retention import expire
+from spamd.service.learning.retention import expire
+from spamd.service.learning.silence import learn_from_silence
+from spamd.service.learning.trainer import Trainer, up_to_date
 from spamd.service.service import Service
-from spamd.service.silence import learn_from_silence
-from spamd.service.trainer import Trainer, up_to_date
 from spamd.store.store import Store
 
 

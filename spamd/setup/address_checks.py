@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator
 
 from spamd.config.settings import Settings
-from spamd.service.secret_keys import new_key
-from spamd.service.users import own_domains
+from spamd.service.users.names import own_domains
+from spamd.service.users.secret_keys import new_key
 from spamd.setup.finding import AS_PRINTED, Finding, problem, warning
 from spamd.setup.postconf import Daemon, Postconf, words
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spamd.config.addresses import Endpoint, parse_listen, parse_relay
-from spamd.config.listeners import Listener, Proxy
+from spamd.config.listeners import Listener, ProxySettings
 from spamd.config.settings import Settings
 from spamd.setup.finding import Finding, ok, problem, warning
 
@@ -26,7 +26,7 @@ def check_ports(settings: Settings) -> Iterator[Finding]:
         yield problem("every listener is off", "Set inbound.listen, milter.listen or spamc.listen")
     for name, listener in settings.listeners.items():
         yield _check_listener(name, listener)
-        if isinstance(listener, Proxy):
+        if isinstance(listener, ProxySettings):
             yield _check_next_hop(name, listener, settings)
         teaches = name in ("outbound", "milter", "local") or (name == "spamc" and settings.spamc.tell)
         if teaches:
@@ -54,7 +54,7 @@ def _greeting(place: Endpoint, speaks_first: bool) -> str:
 
 
 def _check_listener(name: str, listener: Listener) -> Finding:
-    place, is_proxy = parse_listen(listener.listen or ""), isinstance(listener, Proxy)
+    place, is_proxy = parse_listen(listener.listen or ""), isinstance(listener, ProxySettings)
     try:
         greeting = _greeting(place, is_proxy)
     except OSError as error:
@@ -68,7 +68,7 @@ def _check_listener(name: str, listener: Listener) -> Finding:
     return ok(f"{name} listens on {place}")
 
 
-def _check_next_hop(name: str, proxy: Proxy, settings: Settings) -> Finding:
+def _check_next_hop(name: str, proxy: ProxySettings, settings: Settings) -> Finding:
     scheme, place = parse_relay(proxy.relay)
     if scheme == "maildir":
         nearest = next(x for x in (Path(place.path), *Path(place.path).parents) if os.path.exists(x))
@@ -96,7 +96,9 @@ def _check_exposure(name: str, listener: Listener, settings: Settings) -> Iterat
     place = parse_listen(listener.listen or "")
     if place.path and int(listener.socket_mode, 8) & 0o002:
         yield problem(f"{name}: every local user can write to {place}", f'Set {name}.socket_mode to "0660"')
-    is_vouched = isinstance(listener, Proxy) and listener.tls is not None and listener.tls.ca is not None
+    is_vouched = (
+        isinstance(listener, ProxySettings) and listener.tls is not None and listener.tls.ca is not None
+    )
     if place.path or is_vouched or place.host in ("localhost", "::1") or place.host.startswith("127."):
         return
     for network in (ipaddress.ip_network(x, strict=False) for x in settings.networks):

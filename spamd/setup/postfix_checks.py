@@ -6,7 +6,7 @@ import socket
 from collections.abc import Iterator
 
 from spamd.config.addresses import Endpoint, parse_listen, parse_relay
-from spamd.config.listeners import Proxy
+from spamd.config.listeners import ProxySettings
 from spamd.config.settings import Settings
 from spamd.setup.address_checks import (
     check_aliases,
@@ -69,7 +69,7 @@ def _feeders(postfix: Postconf, listener: Endpoint) -> list[Daemon]:
 def _check_wiring(
     settings: Settings, postfix: Postconf, feeders: dict[str, list[Daemon]]
 ) -> Iterator[Finding]:
-    proxies = {name: x for name, x in settings.listeners.items() if isinstance(x, Proxy)}
+    proxies = {name: x for name, x in settings.listeners.items() if isinstance(x, ProxySettings)}
     is_behind_queue = settings.inbound.protocol == "lmtp"  # then a transport leads to us, not a filter
     for name in (*proxies, "milter"):
         if feeders.get(name) == [] and not (name == "inbound" and is_behind_queue):

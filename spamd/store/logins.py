@@ -6,7 +6,7 @@ from spamd.store.database import Database
 from spamd.store.schema import logins
 
 
-class Logins:
+class LoginTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -9,8 +9,8 @@ import numpy as np
 import numpy.typing as npt
 import sqlalchemy as sa
 
+from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store.database import Database
 from spamd.store.lessons import chunks
 from spamd.store.records import Arrival, Mail, first_id, time_of

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from spamd.store.history import History
     from spamd.store.leases import Leases
     from spamd.store.lessons import LessonLog
-    from spamd.store.logins import Logins
+    from spamd.store.logins import LoginTable
     from spamd.store.people import People
     from spamd.store.remembered import RememberedMail
 
@@ -70,10 +70,10 @@ class Store:
         return History(self.database)
 
     @cached_property
-    def logins(self) -> Logins:
-        from spamd.store.logins import Logins
+    def logins(self) -> LoginTable:
+        from spamd.store.logins import LoginTable
 
-        return Logins(self.database)
+        return LoginTable(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from spamd.evaluate.sample import Sample
-from spamd.mail.mailboxes import Stored
+from spamd.mailboxes.stored import Stored
 from tests.rigs import letters
 
 

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from spamd.config.settings import Settings
-from spamd.evaluate.regimes import Regime, Reporter, replay
+from spamd.evaluate.regimes import Regime, SimulatedUser, replay
 from spamd.evaluate.results import evaluate
 from spamd.evaluate.simulation import MESSAGES_A_DAY, START, Simulation
 from spamd.lesson import DAY, Source
@@ -20,7 +20,7 @@ from tests.rigs.outside import shared
 def replayed(labelled, regime, **settings):
     """The outcomes, and the lessons of a source."""
     site = Simulation(msgspec.convert(settings, Settings))
-    outcomes = list(replay(in_memory(labelled), regime, site, Reporter(site, regime)))
+    outcomes = list(replay(in_memory(labelled), regime, site, SimulatedUser(site, regime)))
     return outcomes, lambda source: site.store.lessons.newest(Selection(source=source))[::-1]
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse"]):
-    from spamd.mail.mailboxes import in_stream
-    from spamd.mail.msg import msg_to_message
-    from spamd.mail.tnef import tnef_to_message
+    from spamd.forwards.outlook.msg import msg_to_message
+    from spamd.forwards.outlook.tnef import tnef_to_message
+    from spamd.mailboxes.stored import in_stream
     from tests.mail import hostile, promises
     from tests.rigs import forwarding
 

@@ -15,15 +15,15 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["spamd.milter", "spamd.spamc"]):
-    from spamd.milter import door as milter_door
-    from spamd.milter import packets
-    from spamd.spamc.client import read_answer
-    from spamd.spamc.door import SpamcDoor
+with atheris.instrument_imports(include=["spamd.doors.milter", "spamd.doors.spamc"]):
+    from spamd.doors.milter import door as milter_door
+    from spamd.doors.milter import packets
+    from spamd.doors.spamc.client import read_answer
+    from spamd.doors.spamc.door import SpamcDoor
 
+from spamd.doors.listening.client import Client
+from spamd.doors.listening.gate import Gate
 from spamd.failures import Failure
-from spamd.listening.client import Client
-from spamd.listening.gate import Gate
 from tests.rigs import letters
 from tests.rigs.site import Site
 

@@ -16,14 +16,14 @@ from pathlib import Path
 import atheris
 import msgspec
 
-with atheris.instrument_imports(include=["spamd.smtp", "spamd.listening"]):
+with atheris.instrument_imports(include=["spamd.doors.smtp", "spamd.doors.listening"]):
     from spamd.config.settings import Settings
-    from spamd.listening.client import Client
-    from spamd.listening.gate import Gate
-    from spamd.smtp import pool
-    from spamd.smtp.door import SmtpDoor
-    from spamd.smtp.link import Link
-    from tests.smtp.rig import ScriptedService
+    from spamd.doors.listening.client import Client
+    from spamd.doors.listening.gate import Gate
+    from spamd.doors.smtp import pool
+    from spamd.doors.smtp.door import SmtpDoor
+    from spamd.doors.smtp.link import Link
+    from tests.doors.smtp.rig import ScriptedService
 
 REPLIES = re.compile(rb"(?:[2-5]\d\d[ -][^\0\r\n]*\r\n)*")
 COMMANDS = re.compile(rb"(?:(?:EHLO|LHLO|HELO|XFORWARD|MAIL|RCPT|DATA|QUIT)[^\0-\x1f]*\r\n)+")

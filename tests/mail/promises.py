@@ -4,12 +4,14 @@ import re
 from contextlib import suppress
 
 from spamd.failures import ReportRefused
-from spamd.mail import likeness
+from spamd.forwards.matching import find_originals
+from spamd.likeness.copy_key import copy_key
+from spamd.likeness.identity import identity
+from spamd.likeness.sketch import SKETCH_BYTES, sketch
 from spamd.mail.edits import Edits, header_changes, splice
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
 from spamd.mail.reader import read_excerpt
-from spamd.service.matching import find_originals
 
 EDITS = Edits((("X-Spam-Status", "Yes"),), strip=True, tag="[SPAM] ")
 
@@ -21,8 +23,8 @@ def check_excerpt(excerpt):
     assert len(excerpt.encode()) < 24_000
     texts = (excerpt.subject, excerpt.sender, excerpt.sender_name, excerpt.message_id, excerpt.text)
     assert "\0" not in "".join((*texts, *excerpt.links, *excerpt.parts, *excerpt.attachments))
-    assert len(likeness.sketch(excerpt)) == likeness.SKETCH_BYTES
-    assert len(likeness.identity(excerpt)) == len(likeness.copy_key(excerpt)) == 32
+    assert len(sketch(excerpt)) == SKETCH_BYTES
+    assert len(identity(excerpt)) == len(copy_key(excerpt)) == 32
 
 
 def check_reader(raw):

@@ -3,9 +3,10 @@ import quopri
 
 import pytest
 
+from spamd.likeness.copy_key import copy_key
+from spamd.likeness.identity import identity
 from spamd.mail.domains import link_host, registered_domain
 from spamd.mail.edits import Edits, splice
-from spamd.mail.likeness import copy_key, identity
 from spamd.mail.reader import read_excerpt
 
 LETTER = b"""\

@@ -3,9 +3,9 @@
 import email
 import email.header
 
-from spamd.mail.fields import find_body, message_start, read_fields
-from spamd.mail.likeness import squeeze
-from spamd.mail.mime import describe, split
+from spamd.likeness.letters import squeeze
+from spamd.mail.mime.fields import find_body, message_start, read_fields
+from spamd.mail.mime.parts import describe, split
 from spamd.mail.reader import read_excerpt
 from tests.mail.promises import check_editor, check_excerpt
 from tests.rigs.outside import corpus, shared

@@ -3,12 +3,12 @@
 import functools
 import random
 
-from bench.classroom import Classroom
 from spamd.config.learning import FeatureSettings, ModelSettings
 from spamd.features.extract import Extractor
 from spamd.lesson import Source
 from spamd.mail.reader import read_excerpt
 from tests.rigs import letters
+from tests.rigs.classroom import Classroom
 
 SMALL = ModelSettings(table_bits=16)
 NEWS_WORDS = ["digest", "weekly", "issue", "editor", "column", "readers", "edition", "headlines", "podcast"]

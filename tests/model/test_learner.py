@@ -2,7 +2,6 @@ import msgspec
 import numpy as np
 import pytest
 
-from bench.classroom import Classroom
 from spamd.lesson import DAY, Source
 from spamd.model import learner, memory
 from spamd.model.blend import BIAS
@@ -10,6 +9,7 @@ from spamd.model.calibration import ENOUGH, Calibration, Window
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
+from tests.rigs.classroom import Classroom
 
 
 def eventful(room, numbers):

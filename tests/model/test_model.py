@@ -7,7 +7,6 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from bench.classroom import Classroom
 from spamd.config.learning import ModelSettings
 from spamd.lesson import DAY, Source
 from spamd.model import readiness
@@ -17,6 +16,7 @@ from spamd.model.model import Model
 from spamd.model.scale import to_log_odds, to_score
 from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained
 from tests.rigs import letters
+from tests.rigs.classroom import Classroom
 
 THREE = ("ham", "spam", "newsletter")
 PADDED = features_of(

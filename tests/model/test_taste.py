@@ -1,8 +1,8 @@
 import pytest
 
-from bench.classroom import Classroom
 from spamd.lesson import DAY, Source
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
+from tests.rigs.classroom import Classroom
 
 ODD = "odd@example.com"
 

@@ -6,7 +6,7 @@ import threading
 
 import uvloop
 
-from spamd.listening.gate import Gate
+from spamd.doors.listening.gate import Gate
 
 
 class OpenDoor:

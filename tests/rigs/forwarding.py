@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from spamd.mail import likeness
+from spamd.likeness.sketch import SKETCH_BYTES, sketch
 from spamd.mail.reader import read_excerpt
 
 REPORTER = "Accounts Desk <accounts@example.com>"
@@ -42,13 +42,13 @@ class MemoryMailbox:
     def add(self, excerpt):
         id = f"{len(self.known) + 1:032x}"
         self.known[id] = excerpt
-        self._rows.append(likeness.sketch(excerpt))
+        self._rows.append(sketch(excerpt))
         self._arrays = None
         return id
 
     def sketches(self):
         if self._arrays is None:
-            anchors = np.frombuffer(b"".join(self._rows), "<u4").reshape(-1, likeness.SKETCH_BYTES // 4)
+            anchors = np.frombuffer(b"".join(self._rows), "<u4").reshape(-1, SKETCH_BYTES // 4)
             self._arrays = np.array(list(self.known), "S32"), anchors
         return self._arrays
 

@@ -7,7 +7,7 @@ from spamd.lesson import Source
 from spamd.mail.edits import splice
 from spamd.service.clock import SimulatedClock
 from spamd.service.envelope import Envelope
-from spamd.service.reading import make_lesson
+from spamd.service.scan.reading import make_lesson
 from spamd.service.standalone import Standalone
 from spamd.store.store import open_store
 from tests.rigs import letters

@@ -5,8 +5,8 @@ import pytest
 from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
-from spamd.service.secret_keys import digest, new_key
 from spamd.service.service import Incoming
+from spamd.service.users.secret_keys import digest, new_key
 from spamd.store.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, inline, parse, pitch

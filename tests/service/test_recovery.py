@@ -6,10 +6,10 @@ import pytest
 
 from spamd.failures import StoreUnavailable
 from spamd.lesson import DAY
+from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope
-from spamd.service.forgetting import forget
-from spamd.service.mixing import mix_batches
-from spamd.service.upkeep import Upkeep
+from spamd.service.learning.mixing import mix_batches
+from spamd.service.learning.upkeep import Upkeep
 from spamd.store.lessons import Selection
 from spamd.store.transfer import back_up, restore
 from tests.rigs import letters

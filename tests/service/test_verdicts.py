@@ -4,8 +4,8 @@ import pytest
 
 from spamd.lesson import DAY
 from spamd.mail.edits import splice
-from spamd.service import mirror, overrides
 from spamd.service.envelope import Envelope
+from spamd.service.scan import mirror, overrides
 from spamd.service.service import Incoming
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, parse, pitch

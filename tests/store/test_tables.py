@@ -2,8 +2,8 @@
 
 import pytest
 
+from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.likeness import SKETCH_BYTES
 from spamd.store import checkpoints, schema
 from spamd.store.records import Arrival, Head, Mail, new_id
 from spamd.store.saved_model import DamagedCheckpoint

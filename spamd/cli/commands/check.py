@@ -20,11 +20,11 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     """
     settings = site.settings()
     from spamd.cli.bulk import in_batches
-    from spamd.mail.mailboxes import Stored, find_messages
-    from spamd.service.judge import Case, Judge
-    from spamd.service.mirror import Mirror
-    from spamd.service.reading import Reader
-    from spamd.service.verdict import Verdict
+    from spamd.mailboxes.stored import Stored, find_messages
+    from spamd.service.scan.judge import Case, Judge
+    from spamd.service.scan.mirror import Mirror
+    from spamd.service.scan.reading import Reader
+    from spamd.service.scan.verdict import Verdict
 
     messages, store = find_messages(paths), site.store(settings)
     model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)

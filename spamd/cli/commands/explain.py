@@ -11,7 +11,7 @@ from spamd.failures import MissingInput
 
 if TYPE_CHECKING:
     from spamd.mail.excerpt import Excerpt
-    from spamd.service.explanation import Account, Explanation
+    from spamd.service.admin.explanation import Account, Explanation
     from spamd.store.records import Mail
 
 
@@ -27,9 +27,9 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     of messages, or - for standard input. The points are today's, and add up to today's score.
     """
     settings = site.settings()
-    from spamd.mail.mailboxes import find_messages
+    from spamd.mailboxes.stored import find_messages
+    from spamd.service.admin.explanation import explain
     from spamd.service.clock import Clock
-    from spamd.service.explanation import explain
     from spamd.service.service import Service
 
     stored = [] if selecting.is_id(message) else find_messages([message])

@@ -9,7 +9,7 @@ from spamd.cli.output import counted, json_option, print_json
 @json_option
 def command(address: str, as_json: bool) -> None:
     """Erase a user's remembered mail, lessons, correspondents and secret addresses."""
-    from spamd.service.forgetting import forget
+    from spamd.service.admin.forgetting import forget
 
     settings = site.settings()
     store, user = site.store(settings), site.user(settings, address)

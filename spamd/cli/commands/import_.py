@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from spamd.cli.importing import Plan
     from spamd.config.settings import Settings
     from spamd.evaluate.holdout import Estimate
-    from spamd.mail.folders import Folder
+    from spamd.mailboxes.folders import Folder
 
 _LEFT_OUT = {
     "empty": "empty",
@@ -39,7 +39,7 @@ def command(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     from dataclasses import asdict
 
     from spamd.cli.importing import make_plan
-    from spamd.mail.folders import find_folders
+    from spamd.mailboxes.folders import find_folders
 
     folders = find_folders(paths)
     if not folders:

@@ -17,8 +17,8 @@ def command() -> None:
 @json_option
 def add(address: str, as_json: bool) -> None:
     """Print new secret addresses for a user. They cannot be shown again."""
-    from spamd.service.secret_keys import digest, new_key
-    from spamd.service.users import domain_of, home_domain, own_domains
+    from spamd.service.users.names import domain_of, home_domain, own_domains
+    from spamd.service.users.secret_keys import digest, new_key
 
     settings = site.settings()
     if not settings.feedback.secret_addresses:

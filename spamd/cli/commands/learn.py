@@ -21,9 +21,9 @@ def command(label: str, paths: tuple[str, ...], as_json: bool) -> None:
     if label not in settings.label_names:
         raise click.UsageError(f"Unknown label {label!r}. Use one of: {', '.join(settings.label_names)}.")
     from spamd.cli.teaching import teach
-    from spamd.mail.mailboxes import find_messages
-    from spamd.service.mixing import mix_batches
-    from spamd.service.reading import make_lesson
+    from spamd.mailboxes.stored import find_messages
+    from spamd.service.learning.mixing import mix_batches
+    from spamd.service.scan.reading import make_lesson
 
     messages = find_messages([path for path in paths if not selecting.is_id(path)])
     store = site.store(settings, create=True)

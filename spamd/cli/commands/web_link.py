@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 def command(url: str | None, revoke: bool, as_json: bool) -> None:
     """Print a link that logs you in to the dashboard, once."""
     settings = site.settings()
+    from spamd.service.admin.logins import LINK_SECONDS, Logins
     from spamd.service.clock import Clock
-    from spamd.service.logins import LINK_SECONDS, Logins
 
     if revoke:
         ended = Logins(site.store(settings), Clock()).revoke_all()
@@ -36,7 +36,7 @@ def command(url: str | None, revoke: bool, as_json: bool) -> None:
 
 def _address(web: Web) -> str:
     from spamd.config.addresses import Endpoint, parse_listen
-    from spamd.web.hosts import name_in
+    from spamd.doors.web.hosts import name_in
 
     place = parse_listen(web.listen or "")
     if place.path:
@@ -49,7 +49,7 @@ def _address(web: Web) -> str:
 
 
 def _checked(url: str, web: Web) -> str:
-    from spamd.web.hosts import Hosts, name_in
+    from spamd.doors.web.hosts import Hosts, name_in
 
     parts = urlsplit(url) if name_in(url) else None
     if parts is None or parts.scheme not in ("http", "https") or parts.path.strip("/"):

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from spamd.service.envelope import Envelope
-from spamd.service.secret_keys import digest
+from spamd.service.users.secret_keys import digest
 from spamd.store.migrate import REVISION
 from spamd.store.transfer import back_up
 from tests.rigs import letters

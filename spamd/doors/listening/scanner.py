@@ -1,0 +1,54 @@
+"""Gathers the messages that reach a door at about the same time, and has them scanned together."""
+
+import asyncio
+from collections.abc import Collection
+from operator import attrgetter
+
+from spamd.doors.listening.client import Client
+from spamd.service.service import Incoming, Scan, Service
+
+PATIENCE_SECONDS = 0.003
+STALLED_SECONDS = 0.05  # a client that has been silent for so long is not waited for
+MOST_TOGETHER = 16
+
+_IS_BUSY, _ACTIVE_AT = attrgetter("busy"), attrgetter("active_at")
+
+
+class Scanner:
+    """Scanning eight messages at once costs a third less than one by one, much as a group commit does.
+
+    A message waits only while another client is about to bring one, so a quiet site sees no delay.
+    """
+
+    def __init__(self, service: Service, clients: Collection[Client]) -> None:
+        self._service = service
+        self._clients = clients
+        self._waiting: list[Incoming] = []
+        self._answers: list[asyncio.Future[list[Scan]]] = []
+        self._timer: asyncio.TimerHandle | None = None
+
+    def scan(self, incoming: Incoming) -> asyncio.Future[list[Scan]]:
+        loop = asyncio.get_running_loop()
+        self._waiting.append(incoming)
+        self._answers.append(answer := loop.create_future())
+        active_at = map(_ACTIVE_AT, filter(_IS_BUSY, self._clients))
+        expected = sum(map((loop.time() - STALLED_SECONDS).__lt__, active_at))
+        if len(self._waiting) >= min(MOST_TOGETHER, expected):
+            self._scan_waiting()
+        elif self._timer is None:
+            self._timer = loop.call_later(PATIENCE_SECONDS, self._scan_waiting)
+        return answer
+
+    def _scan_waiting(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        waiting, answers = self._waiting, self._answers
+        self._waiting, self._answers, self._timer = [], [], None
+        try:
+            results = self._service.scan_all(waiting)
+        except Exception as error:  # from a timer it would reach nobody, and the clients would wait for ever
+            for answer in answers:
+                answer.set_exception(error)
+        else:
+            for answer, scans in zip(answers, results, strict=True):
+                answer.set_result(scans)

@@ -1,0 +1,65 @@
+"""What the transactions of one listener share."""
+
+import asyncio
+import logging
+
+from spamd.config.addresses import parse_relay
+from spamd.config.listeners import Inbound, Outbound
+from spamd.doors.listening.gate import Gate
+from spamd.doors.smtp.arguments import Path
+from spamd.doors.smtp.loops import LoopWatch, Name
+from spamd.doors.smtp.maildir import Maildir
+from spamd.doors.smtp.next_hop import NextHop, deliver
+from spamd.doors.smtp.pool import Pool
+from spamd.doors.smtp.relay import Relay
+from spamd.doors.smtp.tls import client_context, server_context
+from spamd.service.service import Service
+
+log = logging.getLogger(__name__)
+MAX_ACKNOWLEDGEMENTS = 32  # on their way at once
+
+
+class Proxy:
+    def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
+        self.service = service
+        self.gate = gate
+        self.trusted = isinstance(listener, Outbound)
+        self.lmtp = isinstance(listener, Inbound) and listener.protocol == "lmtp"
+        self.may_refuse = isinstance(listener, Inbound) and listener.before_queue
+        self.name = Name.of("outbound" if self.trusted else "inbound", service.settings)
+        self.tls = server_context(listener.tls) if listener.tls else None
+        self.next_hop = _next_hop(listener, self.name)
+        self.loops = LoopWatch(self.name)
+        self._way_out = _next_hop(service.settings.outbound, self.name)
+        self._acknowledging: set[asyncio.Task[None]] = set()
+
+    def acknowledge(self, recipient: str, raw: bytes) -> None:
+        """Send the mail that answers a report, without holding up the reply. Best effort."""
+        path = Path.to(recipient)
+        if path is None or len(self._acknowledging) >= MAX_ACKNOWLEDGEMENTS:
+            log.warning("an acknowledgement was not sent")
+            return
+        task = asyncio.create_task(self._acknowledge(path, raw))
+        self._acknowledging.add(task)
+        task.add_done_callback(self._acknowledging.discard)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._acknowledging)
+        self.next_hop.close()
+        self._way_out.close()
+
+    async def _acknowledge(self, recipient: Path, raw: bytes) -> None:
+        deadline = asyncio.get_running_loop().time() + self.gate.limits.relay_seconds
+        null_sender = Path("", () if recipient.given.isascii() else ("SMTPUTF8",))
+        message = [line + b"\r\n" for line in raw.splitlines()]
+        [result] = await deliver(self._way_out.begin(null_sender, {}), [recipient], message, deadline)
+        if not result.ok:
+            log.warning("an acknowledgement was not sent: %d from outbound.relay", result.code)
+
+
+def _next_hop(listener: Inbound | Outbound, name: Name) -> NextHop:
+    scheme, endpoint = parse_relay(listener.relay)
+    if scheme == "maildir":
+        return Maildir(endpoint.path)
+    tls = client_context(listener.relay_tls) if listener.relay_tls else None
+    return Relay(Pool(endpoint, name, scheme == "lmtp", tls))

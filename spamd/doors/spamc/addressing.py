@@ -1,0 +1,28 @@
+"""Whose mail a request carries. The protocol has no envelope, only a User."""
+
+import re
+
+from spamd.doors.spamc.request import Request
+from spamd.service.envelope import Envelope
+from spamd.service.service import Service
+from spamd.service.users.names import home_domain
+
+MAX_RECIPIENTS = 1000
+
+# Exim writes these lines above the message and its own Received line (spool_mbox.c).
+_EXIM_ENVELOPE = re.compile(rb"From [^\n]*+\n(?:X-Envelope-From: <([^\n]*)>\n)?X-Envelope-To: ([^\n]*+)\n")
+_LISTED_ADDRESS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^", ]++)++')
+
+
+def envelope_of(request: Request, raw: bytes, service: Service) -> Envelope:
+    """Exim's User is one name for all mail, so its envelope counts instead.
+
+    Only Exim asks for a REPORT in version 1.2, and it always writes the first lines itself. From any
+    other client, and anywhere further down, the same fields may be the sender's work.
+    """
+    is_exim = request.verb == "REPORT" and request.version == (1, 2)
+    if is_exim and (written := _EXIM_ENVELOPE.match(raw, 0, 1 << 20)):
+        sender, listed = (part.decode("utf-8", "replace") for part in written.groups(b""))
+        return Envelope(sender, tuple(_LISTED_ADDRESS.findall(listed)[:MAX_RECIPIENTS]))
+    user = request.fields.get("user")
+    return Envelope("", (service.users.of_login(user, home_domain(service.settings)),) if user else ())

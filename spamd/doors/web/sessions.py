@@ -1,0 +1,67 @@
+"""Logging in by a one-time link, and the token that ties each form to its session."""
+
+import hmac
+import urllib.parse
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from spamd.doors.listening.gate import Gate
+from spamd.doors.web.pages import SESSION_COOKIE, form_token, notice, page, redirect
+from spamd.service.admin.logins import SESSION_SECONDS, Logins
+from spamd.service.service import Service
+
+
+async def read_form(request: web.Request) -> dict[str, str]:
+    """Not `request.post()`, which would let a stranger spool uploads and choose a codec."""
+    return dict(urllib.parse.parse_qsl((await request.read()).decode("ascii", "replace")))
+
+
+class Sessions:
+    def __init__(self, service: Service, gate: Gate) -> None:
+        self._logins, self._gate = Logins(service.store, service.clock), gate
+
+    async def offer(self, request: web.Request) -> web.Response:
+        """Only shows a button. A chat program that fetches the link for a preview gets no session."""
+        key = request.query.get("key", "")
+        if not await self._gate.run(self._logins.is_link, key):
+            return _locked(request, is_spent=bool(key))
+        return page(request, "login.html", key=key)
+
+    async def log_in(self, request: web.Request) -> web.Response:
+        session = await self._gate.run(self._logins.log_in, (await read_form(request)).get("key", ""))
+        if session is None:
+            return _locked(request, is_spent=True)
+        response = redirect("/")
+        response.set_cookie(
+            SESSION_COOKIE,
+            session,
+            max_age=SESSION_SECONDS,
+            httponly=True,
+            samesite="Strict",
+            secure=request.headers.get("Origin", "").startswith("https:"),  # TLS ends at a proxy
+        )
+        return response
+
+    async def log_out(self, request: web.Request) -> web.Response:
+        await self._gate.run(self._logins.log_out, request.cookies[SESSION_COOKIE])
+        response = redirect("/")
+        response.del_cookie(SESSION_COOKIE)
+        return response
+
+    def required(self, handler: Handler) -> Handler:
+        async def checked(request: web.Request) -> web.StreamResponse:
+            session = request.cookies.get(SESSION_COOKIE)
+            if not session or not await self._gate.run(self._logins.is_session, session):
+                return _locked(request)
+            if request.method == "POST":
+                token = (await read_form(request)).get("token", "")
+                if not hmac.compare_digest(token.encode(), form_token(request).encode()):
+                    return notice(request, 403, "Request refused", "Reload the page and try again.")
+            return await handler(request)
+
+        return checked
+
+
+def _locked(request: web.Request, is_spent: bool = False) -> web.Response:
+    return page(request, "login.html", 403, key=None, is_spent=is_spent)

@@ -1,0 +1,1 @@
+"""Outlook's own formats, written out as ordinary messages."""

@@ -1,0 +1,1 @@
+"""Every notion of "the same message", side by side."""

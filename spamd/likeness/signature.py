@@ -1,0 +1,47 @@
+"""Tells near copies by min-hash: two texts share about as many of their lowest hashes as of their text."""
+
+import struct
+from collections.abc import Callable
+
+import numpy as np
+
+from spamd.likeness.letters import squeeze
+from spamd.mail.excerpt import Excerpt
+
+HASHES = 48
+HANDLES = 6  # near copies all but surely share one of their lowest few hashes
+NEAR = 0.6
+ENOUGH_TEXT = 32
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def signature(excerpt: Excerpt) -> bytes:
+    """The lowest hashes of all 8-byte windows; empty if there is too little text to tell.
+
+    Digits are left out, because copies differ in their amounts and reference numbers.
+    """
+    letters = squeeze(excerpt.text).translate(None, b"0123456789")
+    if len(letters) < ENOUGH_TEXT:
+        return b""
+    windows = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,))
+    hashes = ((windows * _MIX) >> np.uint64(32)).astype("<u4")
+    hashes.sort()
+    return bytes(hashes[1:][hashes[1:] != hashes[:-1]][:HASHES].tobytes())
+
+
+def hashes_of(signature: bytes, count: int = HASHES) -> tuple[int, ...]:
+    return struct.unpack_from(f"<{min(count, len(signature) // 4)}I", signature)
+
+
+def nearness_to(own: bytes) -> Callable[[bytes], bool]:
+    """A test of whether another signature is that of a near copy."""
+    ours = frozenset(hashes_of(own))
+
+    def is_near(other: bytes) -> bool:
+        shared = ours.intersection(theirs := hashes_of(other))
+        if not shared or len(shared) < NEAR * len(ours):  # most end here
+            return False
+        lowest = sorted(ours.union(theirs))[:HASHES]
+        return len(shared.intersection(lowest)) >= NEAR * len(lowest)
+
+    return is_near

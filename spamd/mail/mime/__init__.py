@@ -1,0 +1,1 @@
+"""A message's structure: header fields and parts, split with bounded work."""

@@ -1,0 +1,1 @@
+"""Bytes to readable text: charsets, disguised letters, links and length limits."""

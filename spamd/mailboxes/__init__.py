@@ -1,0 +1,1 @@
+"""Mail at rest: Maildir, mbox and the like, and what a folder's name means."""

@@ -1,0 +1,1 @@
+"""What the admin asks and does: explanations, figures, review and erasure."""

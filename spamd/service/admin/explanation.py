@@ -1,0 +1,140 @@
+"""Why a message gets its verdict: the rule that decided, the evidence, and the lessons that bear on it."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from spamd.lesson import Source
+from spamd.likeness.identity import identity
+from spamd.likeness.signature import nearness_to, signature
+from spamd.mail.excerpt import Excerpt
+from spamd.service.admin.weighing import FAINTEST, Clue, weigh
+from spamd.service.admin.wording import still_needed
+from spamd.service.scan.judge import Judge, sole
+from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.verdict import Reason, Verdict
+from spamd.service.service import Service
+from spamd.store.records import Lesson, Mail
+
+LESSONS_SHOWN = 10
+
+_BECAUSE = {
+    Reason.MODEL: "The model decided.",
+    Reason.UNTRAINED: "The model knows too little to be believed, so it tags nothing.",
+    Reason.REPORTED: "A lesson about this message or a near copy overrides the model.",
+    Reason.ALLOWED: "The sender is in policy.allow, and passed authentication.",
+    Reason.BLOCKED: "The sender is in policy.block.",
+    Reason.EXEMPT: "Every recipient is in policy.exempt.",
+}
+_BY_OPENING = " Only the opening of the text counts, because the rest looks like padding."
+_ADJUSTMENTS = {Reason.UNTRAINED: "held back while untrained", Reason.REPORTED: "override"}
+_ORIGINS = {
+    Source.ADMIN: "taught by the admin",
+    Source.IMPORT: "imported",
+    Source.REPORT: "reported by {}",
+    Source.REPLY: "answered by {}",
+    Source.SILENCE: "left uncorrected by {}",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Bearing:
+    """A lesson about the message or a near copy."""
+
+    number: int
+    time: float
+    label: str
+    source: Source
+    reporter: str | None
+    same_message: bool
+    decides: bool
+
+    @property
+    def origin(self) -> str:
+        return _ORIGINS[self.source].format(self.reporter or "its recipient")
+
+    @property
+    def bearing(self) -> str:
+        return ("this message" if self.same_message else "a near copy") + ", decides" * self.decides
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    for_spam: list[Clue]
+    for_ham: list[Clue]
+    rest: dict[str, float]  # with the clues, it adds up to the score
+
+    @property
+    def totals(self) -> dict[str, float]:
+        shown = {"strongest for spam": self.for_spam, "strongest for ham": self.for_ham}
+        return {name: sum(x.points for x in clues) for name, clues in shown.items() if clues} | self.rest
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """All of it is as things stand now. What the model knew on arrival is not kept."""
+
+    verdict: Verdict
+    because: str
+    because_then: str  # if the reason on arrival was another
+    fixed: dict[str, float]  # the baseline, and what a rule added
+    shares: dict[str, float]  # each model's, and the fixed ones: they add up to the score
+    clues: list[Clue]  # strongest first
+    lessons: list[Bearing]
+
+    def account(self, strongest: int) -> Account:
+        for_spam = [x for x in self.clues if x.points >= FAINTEST][:strongest]
+        for_ham = [x for x in self.clues if x.points <= -FAINTEST][:strongest]
+        others = sum(x.points for x in self.clues) - sum(x.points for x in (*for_spam, *for_ham))
+        return Account(for_spam, for_ham, {"all other evidence": others} | self.fixed)
+
+
+def explain(
+    service: Service, excerpt: Excerpt, users: tuple[str, ...] = (), mail: Mail | None = None
+) -> Explanation:
+    """Blocks. It reads just the lessons that matter here, so the service need not be in sync."""
+    now, own = service.clock.now(), identity(excerpt)
+    mirror = Mirror(service.settings, service.store)
+    candidates = mirror.look_up(excerpt)
+    model = service.judge.model()
+    judge = Judge(service.settings, lambda: model, mirror)
+    verdict, weighing = judge.verdict(excerpt, now, users=users), weigh(judge, excerpt, sole(users))
+    fixed, decisive = {"baseline": weighing.baseline}, None
+    if verdict.reason is not Reason.MODEL and abs(verdict.score - weighing.score) > 1e-6:
+        fixed[_ADJUSTMENTS.get(verdict.reason, f"{verdict.reason} by policy")] = (
+            verdict.score - weighing.score
+        )
+    if verdict.reason is Reason.REPORTED:
+        by_model = judge.policy.by_model(judge.scores(excerpt, sole(users)).log_odds, model.ready)
+        decisive = mirror.overrides.against(by_model.label, excerpt, sole(users), now)
+    bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
+    return Explanation(
+        verdict=verdict,
+        because=_because(service, verdict) + _BY_OPENING * weighing.is_by_opening,
+        because_then=_BECAUSE[Reason(mail.reason)] if mail and mail.reason != verdict.reason else "",
+        fixed=fixed,
+        shares=weighing.shares | fixed,
+        clues=weighing.clues,
+        lessons=list(itertools.islice(bearings, LESSONS_SHOWN)),
+    )
+
+
+def _because(service: Service, verdict: Verdict) -> str:
+    text = _BECAUSE[verdict.reason]
+    if verdict.reason is Reason.UNTRAINED and (needs := still_needed(service.judge.model().needs)):
+        return f"{text} It needs {needs}."
+    if verdict.reason is Reason.MODEL:
+        return f"{text} Spam starts at {service.settings.tagging.threshold:g} points."
+    return text
+
+
+def _bearings(
+    candidates: list[Lesson], excerpt: Excerpt, own: str, decisive: int | None
+) -> Iterator[Bearing]:
+    """The one that decides, then those about this very message, then near copies."""
+    is_near = nearness_to(signature(excerpt))
+    for x in sorted(candidates, key=lambda x: (x.position != decisive, x.identity != own)):
+        if (is_same := x.identity == own) or is_near(x.signature):
+            yield Bearing(
+                x.position, x.time, x.label, x.source, x.teacher or None, is_same, x.position == decisive
+            )

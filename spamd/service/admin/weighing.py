@@ -1,0 +1,69 @@
+"""The model's score for one message, taken apart in points that add up to it."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from spamd.features import evidence
+from spamd.mail.excerpt import Excerpt
+from spamd.service.scan.judge import Judge
+from spamd.service.scan.policy import Policy
+
+FAINTEST = 0.005  # less would print as 0.00
+LONGEST_CLUE = 90
+_STEP = 1e-5
+
+
+@dataclass(frozen=True, slots=True)
+class Clue:
+    kind: str  # word, link, header and so on
+    text: str
+    points: float  # above 0 for spam
+    field: str = ""  # "subject" or "text", if it stands in one of them
+    spans: tuple[tuple[int, int], ...] = ()  # where, in characters
+
+
+@dataclass(frozen=True, slots=True)
+class Weighing:
+    score: float
+    baseline: float  # what no piece of the message accounts for
+    shares: dict[str, float]  # by model; with the baseline, they add up to the score
+    clues: list[Clue]  # strongest first; with the baseline, so do these
+    is_by_opening: bool  # the rest of the text looked like padding, and was left out
+
+
+def weigh(judge: Judge, excerpt: Excerpt, user: str | None) -> Weighing:
+    features = judge.extractor.extract(excerpt)
+    parts = judge.model().contributions(features, user)
+    models = {"naive Bayes": parts.bayes, "logistic regression": parts.logistic}
+    extras = {"built-in hints": parts.hints, "the recipient's taste": parts.taste}
+    models |= {name: shares for name, shares in extras.items() if shares.any()}
+    together = np.sum(list(models.values()), axis=0)
+    score, slopes = _tangent(judge.policy, together.sum(axis=1) + parts.constant)
+    shares = {name: float(slopes @ x.sum(axis=1)) for name, x in models.items()}
+    clues = [
+        _clue(x, excerpt) for x in evidence.explain(judge.extractor, excerpt, features, slopes @ together)
+    ]
+    clues.sort(key=lambda clue: -abs(clue.points))
+    return Weighing(score, score - sum(shares.values()), shares, clues, parts.opening is not None)
+
+
+def _tangent(policy: Policy, log_odds: np.ndarray) -> tuple[float, np.ndarray]:
+    """The score, and its points per unit of each label's log-odds.
+
+    With ham and spam alone the score is linear. With further labels it bends, and the baseline takes up
+    the difference.
+    """
+    nudged = log_odds + _STEP * np.eye(len(log_odds))
+    score, *others = (policy.weigh(tuple(x.tolist()))[1] for x in (log_odds, *nudged))
+    return score, (np.array(others) - score) / _STEP
+
+
+def _clue(found: evidence.Evidence, excerpt: Excerpt) -> Clue:
+    text = found.text if len(found.text) <= LONGEST_CLUE else found.text[: LONGEST_CLUE - 1] + "…"
+    kind, points = "word" if found.kind == "text" else found.kind, float(found.shares)
+    if found.kind == "link" and found.text in excerpt.text:
+        spans = tuple(match.span() for match in re.finditer(re.escape(found.text), excerpt.text))
+        return Clue(kind, text, points, "text", spans)
+    return Clue(kind, text, points, found.kind if found.spans else "", found.spans)

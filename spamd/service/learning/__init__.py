@@ -1,0 +1,1 @@
+"""From the lesson log to the model, and the lessons that nobody states."""

@@ -1,0 +1,58 @@
+"""Someone who answers a message wanted it: a reply is a weak ham lesson."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spamd.lesson import HAM, Source
+from spamd.likeness.sketch import MESSAGE_ID, message_id_anchor
+from spamd.mail.excerpt import Excerpt
+from spamd.service.reports.mailbox import Mailbox
+from spamd.service.scan.reading import make_lesson
+from spamd.service.users.names import addresses_in, normal
+from spamd.store.records import Lesson
+from spamd.store.remembered import RememberedMail
+
+_CANDIDATES = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """A message that a user wrote."""
+
+    time: float
+    user: str
+    recipients: tuple[str, ...]
+    answers: str | None  # the Message-ID that it replies to
+
+
+def lessons_from_replies(batch: Sequence[Sent], remembered: RememberedMail) -> list[Lesson]:
+    lessons = []
+    for user, own in itertools.groupby(sorted(batch, key=lambda sent: sent.user), lambda sent: sent.user):
+        mailbox = Mailbox(remembered, user)
+        lessons += [x for sent in own if (x := _lesson_from(sent, mailbox))]
+    return lessons
+
+
+def _lesson_from(sent: Sent, mailbox: Mailbox) -> Lesson | None:
+    if not sent.answers:
+        return None
+    ids, anchors = mailbox.sketches()
+    candidates = ids[anchors[:, MESSAGE_ID] == message_id_anchor(sent.answers)][:_CANDIDATES]
+    if not len(candidates):
+        return None
+    # The first with that Message-ID is the one that did not copy it.
+    for key, excerpt in sorted(mailbox.excerpts([x.decode() for x in candidates]).items()):
+        if excerpt.message_id == sent.answers and _goes_to_sender(sent, excerpt):
+            mail = mailbox.seen[key]
+            return (
+                make_lesson(excerpt, HAM, Source.REPLY, sent.time, sent.user, mail)
+                if mail.label == HAM
+                else None
+            )
+    return None
+
+
+def _goes_to_sender(sent: Sent, excerpt: Excerpt) -> bool:
+    senders = (excerpt.sender, *addresses_in(excerpt, "reply-to"))
+    return not set(map(normal, senders)).isdisjoint(sent.recipients)

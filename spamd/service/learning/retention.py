@@ -1,0 +1,25 @@
+"""Keeps the database bounded."""
+
+import logging
+
+from spamd.config.settings import Retention
+from spamd.lesson import DAY
+from spamd.service.scan.mirror import CORRESPONDENT_SECONDS
+from spamd.store.store import Store
+
+log = logging.getLogger(__name__)
+
+HISTORY_SECONDS = 400 * DAY
+SLACK = 1.1  # trimming the log costs a rebuild, so it waits until there is this much too many
+
+
+def expire(store: Store, retention: Retention, now: float) -> bool:
+    """Does a short part of the work. True if more is left."""
+    oldest_mail = now - retention.mail_days * DAY
+    if store.mail.expire(oldest_mail):
+        return True
+    store.people.expire(active_before=oldest_mail - DAY, wrote_before=now - CORRESPONDENT_SECONDS)
+    store.history.expire(now - HISTORY_SECONDS)
+    if store.lessons.count() > SLACK * retention.lessons:
+        log.info("dropped the %d oldest lessons", store.lessons.trim(retention.lessons))
+    return False

@@ -1,0 +1,1 @@
+"""From a user's report to lessons and a receipt."""

@@ -1,0 +1,92 @@
+"""Reads a message as this site does, and makes lessons of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from spamd.config.settings import Settings
+from spamd.lesson import Source
+from spamd.likeness.copy_key import copy_key
+from spamd.likeness.identity import identity
+from spamd.likeness.signature import signature
+from spamd.mail.excerpt import Excerpt
+from spamd.mail.reader import read_excerpts
+from spamd.service.users.secret_keys import KEY_PATTERN
+from spamd.store.records import ADMIN, Lesson, Mail
+
+_KEY = re.compile(rf"(?<=\+){KEY_PATTERN}(?=@)".encode(), re.IGNORECASE)
+_HELD_BYTES = 1 << 18
+
+
+class Reader:
+    def __init__(self, settings: Settings) -> None:
+        self._tags = settings.tags
+        self._authserv_id = settings.policy.authserv_id
+        self._has_keys = settings.feedback.secret_addresses
+
+    def __call__(self, raw: bytes) -> Excerpt:
+        return self.all((raw,))[0]
+
+    def all(self, raws: Iterable[bytes]) -> list[Excerpt]:
+        excerpts = read_excerpts(raws, self._tags, self._authserv_id)
+        return list(map(_without_keys, excerpts)) if self._has_keys else excerpts
+
+    def streamed(self, raws: Iterable[bytes]) -> Iterator[Excerpt]:
+        """As `all`, for any amount of mail: only a little of it is held at a time."""
+        held, size = [], 0
+        for raw in raws:
+            held.append(raw)
+            size += len(raw)
+            if size > _HELD_BYTES:
+                yield from self.all(held)
+                held, size = [], 0
+        yield from self.all(held)
+
+
+def _without_keys(excerpt: Excerpt) -> Excerpt:
+    """A secret address may stand anywhere in a message, and must not be stored with it."""
+    if not _KEY.search(excerpt.encode()):
+        return excerpt
+    return msgspec.convert(_masked(msgspec.structs.asdict(excerpt)), Excerpt)
+
+
+def _masked(value: object) -> object:
+    match value:
+        case bytes():
+            return _KEY.sub(b"key", value)
+        case str():
+            return _KEY.sub(b"key", value.encode()).decode()
+        case tuple():
+            return tuple(map(_masked, value))
+        case dict():
+            return {name: _masked(field) for name, field in value.items()}
+    return value
+
+
+def is_empty(excerpt: Excerpt) -> bool:
+    return not (excerpt.headers or excerpt.text)
+
+
+def make_lesson(
+    excerpt: Excerpt,
+    label: str,
+    source: Source,
+    time: float,
+    teacher: str = ADMIN,
+    mail: Mail | None = None,
+    owner: str = "",
+) -> Lesson:
+    return Lesson(
+        time=time,
+        label=label,
+        source=source,
+        teacher=teacher,
+        identity=identity(excerpt),
+        mail_id=mail.id if mail else None,
+        verdict=mail.label if mail else None,
+        copy_key=copy_key(excerpt) if source.overrides else "",
+        signature=signature(excerpt) if source.overrides else b"",
+        excerpt=excerpt.encode(),
+        owner=owner,
+    )

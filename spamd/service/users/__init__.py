@@ -1,0 +1,1 @@
+"""Who is who: spellings of addresses, feedback addresses and their keys."""

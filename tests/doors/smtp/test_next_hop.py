@@ -1,0 +1,164 @@
+"""Whatever the next hop does, the sender hears the truth, and nothing is sent twice."""
+
+import asyncio
+
+import pytest
+
+from spamd.doors.smtp import pool
+from tests.doors.smtp.rig import LUNCH, OTHER, SENDER, USER, on_the_wire, until, without_id
+from tests.rigs.next_hop import HANG_UP, STALL, NextHop
+from tests.rigs.outside import free_port
+
+TEMPORARY, PERMANENT = "450 4.2.0 Not now", "554 5.7.0 Never"
+FAULTS = [TEMPORARY, PERMANENT, "421 4.3.2 Closing", HANG_UP, STALL, "nonsense", "250-a\r\n550 b"]
+STEPS = [(step, False) for step in ("greeting", "EHLO")] + [
+    (step, reused) for step in ("MAIL", "RCPT", "DATA", ".") for reused in (False, True)
+]
+
+
+@pytest.mark.parametrize("lmtp", [False, True])
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(("step", "reused"), STEPS)
+async def test_the_sender_hears_the_truth_at_every_step(stack, start, step, reused, fault, lmtp):
+    hop = await stack.enter_async_context(NextHop(lmtp))
+    proxy = await start(hop.url)
+    mta = await proxy.inbound.connect()
+    if reused:
+        assert (await mta.send()).startswith("250")
+    hop.at(step, fault)
+    hop.at("HELO", fault)
+    with proxy.impatient(fault == STALL):
+        answer = await mta.send()
+    if fault in (TEMPORARY, PERMANENT) and step not in ("greeting", "EHLO"):
+        assert answer == fault
+    else:
+        assert answer.startswith("451 4.4.1")
+    assert hop.dots <= reused + (step == ".")
+
+    hop.behave()
+    assert (await mta.send()).startswith("250 2.0.0 Queued")
+    assert proxy.gate.buffered == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"), [("MAIL", "354 Go"), ("RCPT", "354 Go"), ("DATA", "250 Ok"), (".", "354 Go")]
+)
+async def test_the_wrong_kind_of_success_is_no_success(proxy, hop, step, answer):
+    hop.at(step, answer)
+    assert (await proxy.inbound.send()).startswith("451")
+
+
+async def test_only_the_first_digit_of_a_reply_counts(proxy, hop):
+    hop.at("RCPT", "299 Fine")
+    hop.at("DATA", "353 Go")
+    assert await proxy.inbound.send() == "250 2.0.0 Queued as 1"
+
+
+@pytest.mark.parametrize("fault", [HANG_UP, STALL, "250 Too early"])
+async def test_a_next_hop_that_fails_within_the_content_defers(proxy, hop, fault):
+    hop.at("content", fault)
+    with proxy.impatient(fault == STALL):
+        assert (await proxy.inbound.send(LUNCH * 100_000)).startswith("451")
+    assert not hop.messages
+
+
+async def test_a_next_hop_that_is_down_defers(start):
+    proxy = await start(f"smtp://127.0.0.1:{free_port()}")
+    assert await proxy.inbound.send() == "451 4.4.1 Next hop is unavailable: Connection refused"
+
+
+async def test_250_waits_for_the_next_hop(proxy, hop):
+    hop.at(".", STALL)
+    sending = asyncio.create_task(proxy.inbound.send())
+    await hop.stalled.wait()
+    await asyncio.sleep(0.1)
+    assert not sending.done()
+    hop.resume.set()
+    assert await sending == "250 2.0.0 Queued as 1"
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"), [(None, "delivered"), (TEMPORARY, "deferred"), (PERMANENT, "refused")]
+)
+async def test_the_service_learns_the_fate_of_each_message(proxy, hop, answer, outcome):
+    if answer:
+        hop.at(".", answer)
+    await proxy.inbound.send()
+    assert proxy.service.outcomes == [outcome]
+
+
+async def test_clients_share_a_connection_to_the_next_hop(proxy, hop, monkeypatch):
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 600)
+    for _ in range(3):
+        await proxy.inbound.send()
+    assert (hop.connections, len(hop.messages)) == (1, 3)
+
+
+async def test_an_idle_connection_is_given_back(proxy, hop, monkeypatch):
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0.01)
+    await proxy.inbound.send()
+    await until(lambda: hop.commands[-1] == b"QUIT")
+
+
+@pytest.mark.parametrize("last_words", [b"", b"421 4.4.2 Timeout\r\n"])
+async def test_a_connection_dropped_while_it_waits_is_replaced(proxy, hop, last_words):
+    mta = await proxy.inbound.connect()
+    await mta.send()
+    await hop.drop_connections(last_words)
+    await mta.say(f"MAIL FROM:<{SENDER}>")
+    await mta.say(f"RCPT TO:<{USER}>")
+    await hop.drop_connections(last_words)
+    await mta.say(f"RCPT TO:<{OTHER}>")
+    await mta.say("DATA")
+    await hop.drop_connections(last_words)
+    assert await mta.say(on_the_wire(LUNCH)) == "250 2.0.0 Queued as 2"
+    assert (len(hop.messages[1].rcpts), without_id(hop.messages[1].content)) == (2, LUNCH)
+
+
+async def test_a_recipient_lost_on_the_new_connection_defers_the_whole_message(proxy, hop):
+    mta = await proxy.inbound.connect()
+    await mta.begin(recipients=[USER, OTHER])
+    await hop.drop_connections()
+    hop.at("RCPT", PERMANENT, containing=OTHER.encode())
+    assert (await mta.say(on_the_wire(LUNCH))).startswith("451")
+    assert hop.dots == 0
+
+
+async def test_an_abandoned_transaction_leaves_nothing_behind(proxy, hop):
+    gone = await proxy.inbound.connect()
+    await gone.begin(recipients=[OTHER])
+    gone.writer.write(LUNCH)
+    gone.writer.close()
+    await until(lambda: hop.commands[-1] == b"QUIT")
+    await proxy.inbound.send()
+    assert [message.rcpts for message in hop.messages] == [[f"RCPT TO:<{USER}>".encode()]]
+
+
+async def test_a_client_that_hangs_up_does_not_cut_the_relay_in_half(proxy, hop):
+    hop.at("DATA", STALL)
+    mta = await proxy.inbound.connect()
+    await mta.begin()
+    mta.writer.write(on_the_wire(LUNCH))
+    await hop.stalled.wait()
+    mta.writer.transport.abort()
+    hop.resume.set()
+    await until(lambda: proxy.service.outcomes == ["delivered"])
+
+
+async def test_our_own_fault_is_temporary_and_quotes_no_mail(proxy, hop, caplog):
+    def fail(raw, envelope):
+        raise ValueError(raw)
+
+    mta = await proxy.inbound.connect()
+    working, proxy.service.scan = proxy.service.scan, fail
+    assert await mta.send() == "451 4.3.0 Internal error"
+    proxy.service.scan, proxy.service.remember = working, fail
+    assert (await mta.send()).startswith("250")
+    assert len(hop.messages) == 1
+    assert "ValueError" in caplog.text
+    assert "canteen" not in caplog.text
+
+
+async def test_control_characters_in_a_reply_are_not_passed_on(proxy, hop):
+    hop.at("RCPT", "550 no\r250 yes\0")
+    assert await proxy.inbound.send() == "550 no?250 yes?"

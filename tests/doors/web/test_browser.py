@@ -1,0 +1,89 @@
+"""The dashboard in headless Chromium."""
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+
+from spamd.mail.edits import spam_id_of
+from tests.doors.web.browser import Browser
+from tests.rigs import letters
+
+MARKUP = '"><img src=x id=planted><script>document.title="ran"</script>{{7*7}}'
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with Browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium, served):
+    chromium.emulate(1280, 900)
+    chromium.log_in(served)
+    chromium.get_log("browser")
+    yield chromium
+    chromium.delete_all_cookies()
+
+
+@pytest.fixture
+def pages(site, served):
+    text = f"{MARKUP}\nhttp://prizes.example.net/claim {'w' * 500} invoice\u202egpj.exe"
+    raw = letters.letter(MARKUP + "W" * 150, text, "a" * 60 + "@example.net", X_Note=MARKUP)
+    key = spam_id_of(site.train(12).deliver(raw, "<b>" + "u" * 60 + "@example.com"))
+    site.catch_up()
+    return [served.url + path for path in ("/", "/mail?q=%22%3E%3Cimg", f"/mail/{key}")]
+
+
+def tab_to(browser, text):
+    for _ in range(40):
+        ActionChains(browser).send_keys(Keys.TAB).perform()
+        if (focused := browser.switch_to.active_element).text == text:
+            assert focused.value_of_css_property("outline-style") == "solid"
+            return ActionChains(browser).send_keys(Keys.ENTER).perform()
+    pytest.fail(f"Tab never reaches {text}")
+
+
+def test_mail_stays_text_and_nothing_is_fetched_from_elsewhere(browser, served, pages):
+    for page in pages:
+        browser.get(page)
+        assert MARKUP in (shown := browser.one("main").get_property("textContent")) and "\u202e" not in shown
+        assert browser.all("#planted, script, b") == []
+        fetched = browser.execute_script("return performance.getEntriesByType('resource').map(x => x.name)")
+        targets = [link.get_attribute("href") for link in browser.all("a")]
+        assert fetched and all(url.startswith(served.url) for url in fetched + targets)
+    assert browser.get_log("browser") == []
+
+
+@pytest.mark.parametrize("width", [320, 375, 768, 1280])
+def test_no_page_is_wider_than_the_screen(browser, pages, width):
+    browser.emulate(width, 700)
+    for page in pages:
+        browser.get(page)
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+
+
+def test_the_keyboard_alone_teaches_undoes_and_logs_out(site, served, browser):
+    site.deliver(letters.pitch())
+    site.catch_up()
+    browser.refresh()
+    tab_to(browser, "Spam")
+    browser.one("[aria-pressed=true]")
+    assert site.lessons() == {"spam": 1}
+    tab_to(browser, "Undo")
+    browser.one("button[name=undo]:disabled")
+    assert site.lessons() == {}
+    tab_to(browser, "Log out")
+    assert "spamd web-link" in browser.one(".alone").text
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(browser):
+    def is_dark():
+        red = browser.one("body").value_of_css_property("background-color").split("(")[1].split(",")[0]
+        return int(red) < 100
+
+    assert not is_dark()
+    browser.emulate(1280, 900, "dark")
+    assert is_dark()
+    browser.one(".to-light").click()
+    browser.one("html.light .figures")
+    assert not is_dark()
