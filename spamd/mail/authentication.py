@@ -4,7 +4,7 @@ import re
 
 from spamd.mail.headers import is_inside_hop
 
-_COMMENT_OR_QUOTE = re.compile(r'\((?:[^()\\]++|\\.|\([^()]*+\))*+\)?|"(?:[^"\\]++|\\.)*+"?')
+_COMMENT_OR_QUOTE = re.compile(r'\((?>(?:[^()\\]++|\\.|\([^()]*+\))*)\)?|"(?>(?:[^"\\]++|\\.)*)"?')
 _RESULT = re.compile(r"\s*+([a-z-]{1,20}+)(?:/\d++)?\s*+=\s*+([a-z]{1,12})")
 _DOMAIN = re.compile(r"\s(?:header\.(?:d|i|from)|smtp\.mailfrom)\s*+=\s*+(?:\S*@)?([\w.-]{1,253})")
 _MAX_RESULTS = 12

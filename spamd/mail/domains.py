@@ -5,7 +5,7 @@ import re
 
 # As browsers read it: a backslash is a slash, and whatever precedes the last "@" is a user name.
 _HOST = re.compile(
-    r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?:[^/\\?#@]*+@)*+(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
+    r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?>(?:[^/\\?#@]*+@)*)(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
 _MAX_RULE_LABELS = 10
 

@@ -13,7 +13,7 @@ from spamd.mail.subjects import leading_tag
 MAX_LINE = 998  # RFC 5322 2.1.1
 
 _OURS = rb"[xX](?i:-spam-(?:status|flag|level|id|prev-subject|label))"
-_REST = rb"[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+"  # RFC 5322 4.5 allows blanks before the colon
+_REST = rb"[ \t]*+:[^\n]*+(?>(?:\n[ \t][^\n]*+)*)"  # RFC 5322 4.5 allows blanks before the colon
 _OUR_FIELD = re.compile(rb"\n(%b)%b" % (_OURS, _REST))
 _SUBJECT = re.compile(rb"\n[sS](?i:ubject)[ \t]*+:")
 _NEXT_FIELD = re.compile(rb"\n(?![ \t])")

@@ -33,7 +33,7 @@ _INSIDE_HOP = re.compile(
     rb"[^:]++: *+(?:by |\(|from \S++ ++\(?(?:[^\s()\[]++ )?\[(?:IPv6:)?(?:::ffff:)?"
     rb"(?:127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.|::1\]|f[cd]\w\w:)"
     rb"|from \[(?:127\.0\.0\.1|::1)\] \((?:helo|port)="  # as Exim writes it
-    rb"|from \S++ ++(?:by |\(localhost)|[^w]*+(?:w(?!ith (?:UTF8)?LMTP)[^w]*+)*+w)"
+    rb"|from \S++ ++(?:by |\(localhost)|[^w]*+(?>(?:w(?!ith (?:UTF8)?LMTP)[^w]*+)*)w)"
 )
 
 # Kinds of field, in the order in which they get their share of the budget.

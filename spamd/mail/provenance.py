@@ -9,7 +9,7 @@ from spamd.mail.text.charsets import decode_header
 # Postfix writes the login directly before "by". The client's name and certificate come earlier, and
 # its recipient later, so neither can pass for it.
 _LOGIN = re.compile(
-    rb"from \S++ \([^()]*+\)(?: ++\((?!Authenticated sender: )(?:[^()]++|\([^()]*+\))*+\))*+"
+    rb"from \S++ \([^()]*+\)(?>(?: ++\((?!Authenticated sender: )(?>(?:[^()]++|\([^()]*+\))*)\))*)"
     rb" ++\(Authenticated sender: ([^()]{1,254}+)\) ++by "
 )
 _REPORT_TYPE = re.compile(

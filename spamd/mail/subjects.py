@@ -34,4 +34,4 @@ def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[bytes]:
         for tag in sorted(tags, key=len, reverse=True)
         if tag.strip()
     ]
-    return re.compile(rb"^\s*+(?:(?:%b)\s*+)++" % (b"|".join(spellings) or b"(?!)"))
+    return re.compile(rb"^\s*+(?>(?:(?:%b)\s*+)+)" % (b"|".join(spellings) or b"(?!)"))

@@ -6,7 +6,9 @@ import re
 import msgspec
 
 XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
-_PATH = re.compile(r'(FROM|TO): *+(?:<((?:[^">]++|"(?:[^"\\]|\\.)*+")*+)>|([^ <>]++))( .*)?', re.I | re.A)
+_PATH = re.compile(
+    r'(FROM|TO): *+(?:<((?>(?:[^">]++|"(?>(?:[^"\\]|\\.)*)")*))>|([^ <>]++))( .*)?', re.I | re.A
+)
 _ROUTE = re.compile(r"\A@[^:]*:")
 
 

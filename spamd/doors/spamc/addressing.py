@@ -11,7 +11,7 @@ MAX_RECIPIENTS = 1000
 
 # Exim writes these lines above the message and its own Received line (spool_mbox.c).
 _EXIM_ENVELOPE = re.compile(rb"From [^\n]*+\n(?:X-Envelope-From: <([^\n]*)>\n)?X-Envelope-To: ([^\n]*+)\n")
-_LISTED_ADDRESS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^", ]++)++')
+_LISTED_ADDRESS = re.compile(r'(?>(?:"(?>(?:[^"\\]++|\\.)*)"?|[^", ]++)+)')
 
 
 def envelope_of(request: Request, raw: bytes, service: Service) -> Envelope:

@@ -9,7 +9,7 @@ import time
 from spamd.failures import BadInput, TemporaryFailure
 
 _STATUS = re.compile(rb"SPAMD/1\.[0-9] ([0-9]{1,3}) ([ -~]*+)\r\n")
-_FIELDS = re.compile(rb"((?:[A-Za-z-]++: [ -~]*+\r\n)*+)\r\n")
+_FIELDS = re.compile(rb"((?>(?:[A-Za-z-]++: [ -~]*+\r\n)*))\r\n")
 _ADVICE = {
     FileNotFoundError: "Start the daemon with local.listen set, or name its socket with --socket",
     ConnectionRefusedError: "Start the daemon",

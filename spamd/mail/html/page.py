@@ -17,14 +17,14 @@ ENOUGH_SHOWN = 500
 _MAX_COMPARED_LINKS = 16
 
 _UNSHOWN = re.compile(
-    rb"<(?=[!sStT][-tTcCiIeE])(?:!--(?:-?>|[^>]*+(?:(?<!--)>++[^>]*+)*+>?)"
+    rb"<(?=[!sStT][-tTcCiIeE])(?:!--(?:-?>|[^>]*+(?>(?:(?<!--)>++[^>]*+)*)>?)"
     rb"|(?i:(style|script|title|template)(?=[\s>/])"
-    rb"([^<]*+(?:(?:<+(?=<)|<(?!/\1))[^<]*+)*+)(?:<[^>]*+>?)?))"
+    rb"([^<]*+(?>(?:(?:<+(?=<)|<(?!/\1))[^<]*+)*))(?:<[^>]*+>?)?))"
 )
 _TAG = re.compile(rb"(<([a-zA-Z/][a-zA-Z0-9:]*+|[!?])[^>]*+>?)")
 _TAG_WITH_QUOTES = re.compile(
     rb"(<([a-zA-Z/][a-zA-Z0-9:]*+|[!?])"
-    rb"(?:[^>=]*+=\s*+(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?+)*+[^>]*+>?)"
+    rb"(?>(?:[^>=]*+=\s*+(?>(?:\"[^\"]*+\"(?=[\s/>])|'[^']*+'(?=[\s/>]))?))*)[^>]*+>?)"
 )
 _OPEN_QUOTE = re.compile(rb"=(?:\"[^\"\0]*+|'[^'\0]*+)\0")
 # In tags between NULs: the first absolute address in a tag that links or loads.
@@ -34,8 +34,8 @@ _TARGET = re.compile(
     rb"\s*+[\"']?\s*+(?=https?:|//|www\.|ftp:))([!#-\xff]{1,%d}+)" % MAX_LINK_BYTES
 )
 _FILLER = re.compile(
-    rb"(?:(?:&(?:zwj|shy|#(?:160|173|847|8199|820[2-5]|65279|x(?i:a0|ad|0?34f|200[7a-d]|feff)));"
-    rb"|\xcd\x8f|\xc2[\xa0\xad]|\xe2\x80[\x80-\x8f]|\xef\xbb\xbf)\s*+)++"
+    rb"(?>(?:(?:&(?:zwj|shy|#(?:160|173|847|8199|820[2-5]|65279|x(?i:a0|ad|0?34f|200[7a-d]|feff)));"
+    rb"|\xcd\x8f|\xc2[\xa0\xad]|\xe2\x80[\x80-\x8f]|\xef\xbb\xbf)\s*+)+)"
 )
 _ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")
 _DOT = ord(".")

@@ -20,10 +20,12 @@ _REMOVING = (
     re.compile(rb"hidden(?<!aria-hidden)[^\0]*+"),
     re.compile(rb"-\d{3}(?<=[:\s]-...)[^\0]*+"),  # far off the page
 )
-_TINY = re.compile(rb"font(?:-size)?+\s*+:\s*+(?:0?\.[01]|[012](?:\.\d++)?+(?![\d.]|r?em)|\d\d?%)[^\0]*+")
+_TINY = re.compile(
+    rb"font(?>(?:-size)?)\s*+:\s*+(?:0?\.[01]|[012](?>(?:\.\d++)?)(?![\d.]|r?em)|\d\d?%)[^\0]*+"
+)
 _VALUE = rb"\s*+[:=]\s*+[\"']?(?:rgba?\([^)\0]{0,30}+\)|#?\w{1,12}+)"
 _COLOUR = re.compile(rb"color(?<![-g]color)" + _VALUE)
-_BACKGROUND = re.compile(rb"b(?:ackground(?:-color)?+|gcolor)" + _VALUE)
+_BACKGROUND = re.compile(rb"b(?:ackground(?>(?:-color)?)|gcolor)" + _VALUE)
 _ADDRESS = re.compile(rb'="http(?:(?<=href="http)|(?<=src="http))[#-~]*+')
 _LEGIBLE = re.compile(rb"font-size(?<![\w-]font-size): ?[1-9]\dp[xt]")
 _IN_WORDS = frozenset(b"abcdefghijklmnopqrstuvwxyz0123456789-_")

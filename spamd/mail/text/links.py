@@ -12,8 +12,8 @@ MAX_LINK_BYTES = 160
 _HASH = ord("#")
 _AFTER_SCHEME = re.compile(rb"://(?i:(?<=(https)://)|(?<=(http)://)|(?<=(ftp)://))([!#-;=?-~]++)")
 _WITHOUT_SCHEME = re.compile(rb"www\.(?<![/\w.@]www\.)[!#-;=?-~]++")
-_SHOWN_HOST = re.compile(rb"\s*+(?:https?://)?((?:[a-z0-9-]++\.)++([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
-_NAMED_HOST = re.compile(r"(?<![\w.-])(?:[a-z0-9-]{2,}+\.)++([a-z]{2,20}+)(?![\w@-]|\.\w)")
+_SHOWN_HOST = re.compile(rb"\s*+(?:https?://)?((?>(?:[a-z0-9-]++\.)+)([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
+_NAMED_HOST = re.compile(r"(?<![\w.-])(?>(?:[a-z0-9-]{2,}+\.)+)([a-z]{2,20}+)(?![\w@-]|\.\w)")
 
 
 def links_in(text: bytes) -> list[bytes]:

@@ -12,7 +12,7 @@ _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _LAID_OUT = bytes.maketrans(b"\t\n\v\f\r" + BREAK, b"     \n")
 _SPACES = re.compile(rb"   *+")
 _UNSEEN_ENTITIES = re.compile(
-    rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?: ?&(?:zwnj|#847|#8199);)*+ "
+    rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?>(?: ?&(?:zwnj|#847|#8199);)*) "
 )
 _REFERENCE = re.compile(rb"&([a-zA-Z][a-zA-Z0-9]{0,31}+;?|#(?:[0-9]++|[xX][0-9a-fA-F]++);?)")
 _AMPERSAND = ord("&")
