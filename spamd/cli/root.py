@@ -17,17 +17,20 @@ from spamd.failures import Failure
 
 
 class _Commands(click.Group):
-    """Imports only the command that is asked for. Each module in `commands` defines `command`."""
+    """Imports only the command that is asked for: `filter` runs once per delivery, and needs no model."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(x.name.rstrip("_").replace("_", "-") for x in pkgutil.iter_modules(commands.__path__))
+        return sorted(_modules())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        module = "import_" if cmd_name == "import" else cmd_name.replace("-", "_")
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{module}").command
-        return command
+        module = _modules().get(cmd_name)
+        return importlib.import_module(module).command if module else None
+
+
+def _modules() -> dict[str, str]:
+    """By the name of their command."""
+    found = (x.name for x in pkgutil.walk_packages(commands.__path__, f"{commands.__name__}.") if not x.ispkg)
+    return {name.rpartition(".")[2].rstrip("_").replace("_", "-"): name for name in found}
 
 
 @click.group(
@@ -67,7 +70,9 @@ def run() -> int | None:
     except click.Abort:
         _fail("interrupted", 128 + signal.SIGINT)
     except BrokenPipeError:
-        os._exit(128 + signal.SIGPIPE)
+        # Python flushes at exit, and would complain of the pipe again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 128 + signal.SIGPIPE
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), os.EX_IOERR)
     return code

@@ -1,1 +1,1 @@
-"""One module per command. Heavy imports wait inside the command, to keep `--help` quick."""
+"""One module per command, named for it, in the package of its purpose. Each defines `command`."""

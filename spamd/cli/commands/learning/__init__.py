@@ -1,0 +1,1 @@
+"""Commands that add, list or take back lessons, and measure what they teach."""

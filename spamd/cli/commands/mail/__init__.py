@@ -1,0 +1,1 @@
+"""Commands that score or report a message, and show what became of mail."""
