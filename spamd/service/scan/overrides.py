@@ -10,13 +10,14 @@ from spamd.config.settings import Settings
 from spamd.lesson import DAY
 from spamd.likeness.copy_key import SENDER_KEY_LENGTH, copy_key, sender_key
 from spamd.likeness.identity import identity
-from spamd.likeness.signature import HANDLES, hashes_of, nearness_to, signature
+from spamd.likeness.near_copies import NearCopies
+from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
 from spamd.store.feed import Feed
 from spamd.store.records import ADMIN, Lesson
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
-_CANDIDATES = 16  # per label, handle and teacher, newest first: bounds the work for one campaign
+_COMPARED = 16  # for each label, handle and teacher
 
 
 class Override(NamedTuple):
@@ -28,54 +29,33 @@ class Override(NamedTuple):
     signature: bytes
 
 
-_Index = dict[int | str | bytes, list[Override]]  # by handle, by identity and by signature
-
-
 class _Bucket:
-    """The overrides that share a sender's domain and link domains, indexed when first asked."""
+    """The overrides that share a copy key. Few are ever asked for, so they are indexed only then."""
 
-    __slots__ = ("_indexed", "_indexes", "overrides")
+    __slots__ = ("_by_identity", "_by_label", "unindexed")
 
     def __init__(self) -> None:
-        self.overrides: list[Override] = []
-        self._indexes: dict[str, _Index] = defaultdict(dict)  # by label
-        self._indexed = 0
+        self.unindexed: list[Override] = []
+        self._by_label: dict[str, NearCopies[Override]] = {}
+        self._by_identity: dict[str, list[Override]] = {}
 
     def copies(self, excerpt: Excerpt, label: str) -> list[Override]:
         """Oldest first, but those about this very message last. Empty if none disputes the label."""
-        if self._indexed < len(self.overrides):
-            self._index_fresh()
-        own = signature(excerpt)
-        handles, is_near = hashes_of(own, HANDLES), nearness_to(own)
-        rivals = [index for other, index in self._indexes.items() if other != label]
-        if own and not any(is_near(x.signature) for x in _candidates(rivals, (*handles, own))):
+        self._index()
+        own, same = signature(excerpt), self._by_identity.get(identity(excerpt), [])
+        near = [x for other, index in self._by_label.items() if other != label for x in index.near(own)]
+        if not near and all(x.label == label for x in same):
             return []
-        indexes, same = self._indexes.values(), identity(excerpt)
-        near = (x for x in _candidates(indexes, handles) if is_near(x.signature))
-        return sorted(near) + sorted(x for index in indexes for x in index.get(same, ()))
+        if label in self._by_label:
+            near += self._by_label[label].near(own)
+        return sorted(near) + same
 
-    def _index_fresh(self) -> None:
-        fresh = self.overrides[self._indexed :]
-        self._indexed += len(fresh)
-        for override in fresh:
-            index, own = self._indexes[override.label], override.signature
-            keys: list[int | str | bytes] = [own, *hashes_of(own, HANDLES)] if own else []
-            for key in (override.identity, *keys):
-                index.setdefault(key, []).append(override)
-
-
-def _candidates(indexes: Iterable[_Index], keys: Iterable[int | bytes]) -> set[Override]:
-    return {x for index in indexes for key in keys if key in index for x in _newest(index[key])}
-
-
-def _newest(overrides: list[Override]) -> list[Override]:
-    """So that one teacher's many lessons cannot crowd out another's."""
-    if len(overrides) <= _CANDIDATES:
-        return overrides
-    by_teacher = defaultdict(list)
-    for override in overrides[-64 * _CANDIDATES :]:
-        by_teacher[override.teacher].append(override)
-    return [x for own in by_teacher.values() for x in own[-_CANDIDATES:]]
+    def _index(self) -> None:
+        fresh = self.unindexed[:]
+        del self.unindexed[: len(fresh)]  # another thread may be appending
+        for x in fresh:
+            self._by_label.setdefault(x.label, NearCopies(_COMPARED)).add(x.signature, x, x.teacher)
+            self._by_identity.setdefault(x.identity, []).append(x)
 
 
 class Overrides:
@@ -93,7 +73,7 @@ class Overrides:
     def add(self, lessons: Iterable[Lesson]) -> None:
         for x in lessons:
             if x.label in self._rivals:
-                self._buckets[x.copy_key].overrides.append(
+                self._buckets[x.copy_key].unindexed.append(
                     Override(x.position, x.time, x.label, x.teacher, x.identity, x.signature)
                 )
                 self._note(x.copy_key, x.label)
