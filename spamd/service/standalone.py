@@ -26,7 +26,7 @@ class Standalone:
         """Does what the daemon does hourly."""
         service = self.service
         self.catch_up()
-        learn_from_silence(service)
+        learn_from_silence(service.settings, service.store, self.trainer.model, service.clock.now())
         while expire(service.store, service.settings.retention, service.clock.now()):
             pass
         self.catch_up()

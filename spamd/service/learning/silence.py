@@ -4,16 +4,20 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from spamd.config.settings import Settings
+from spamd.features.extract import Extractor
 from spamd.features.vector import Features
 from spamd.lesson import DAY, HAM, SPAM, Source
 from spamd.likeness.copy_key import copy_key
 from spamd.mail.excerpt import Excerpt
+from spamd.model.model import Model
 from spamd.model.readiness import OF_EACH
 from spamd.service.learning.usual_mail import usual_mail
+from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import make_lesson
-from spamd.service.service import Service
 from spamd.store.lessons import Selection
 from spamd.store.records import Mail, first_id
+from spamd.store.store import Store
 
 HAM_MARGIN = 3.2  # points under the threshold
 MARGIN_OF_SKEW, MAX_SKEW = (
@@ -37,27 +41,29 @@ class _Quiet:
     features: Features
 
 
-def learn_from_silence(service: Service) -> int:
+def learn_from_silence(settings: Settings, store: Store, model: Model, now: float) -> int:
     """Runs about hourly, on one node. Returns the number of new lessons.
 
     Mail counts once its recipient has been active after it arrived, and the wait has passed since
     that activity: someone back from a holiday gets the same time to report as anyone else.
     """
-    store, now, settings = service.store, service.clock.now(), service.settings.silence
-    due = store.people.unsettled(active_before=now - settings.wait_days * DAY)
+    silence, extractor, policy = settings.silence, Extractor(settings.features), Policy(settings)
+    due = store.people.unsettled(active_before=now - silence.wait_days * DAY)
     quiet: list[_Quiet] = []
     reported = 0
-    if settings.enabled:
+    if silence.enabled and not settings.tagging.trial:
         # With more users than the sample has room for, the rest wait for the next run.
-        due = sorted(due, key=lambda entry: entry[1])[: settings.sample]
+        due = sorted(due, key=lambda entry: entry[1])[: silence.sample]
         for user, since, until in due:
-            found, taught = _quiet_mail(service, user, since, until, settings.sample // len(due))
+            found, taught = _quiet_mail(
+                store, extractor, user, since, until, silence.sample // len(due), silence.per_sender
+            )
             quiet += found
             reported += taught
-    is_first = service.judge.model().needs[HAM] > 0
-    chosen = (
-        _first_ham(service, quiet, reported) if is_first else [x for x in quiet if _still_holds(service, x)]
-    )
+    if model.needs[HAM] > 0:
+        chosen = _first_ham(model, quiet, reported)
+    else:
+        chosen = [x for x in quiet if _still_holds(model, policy, settings.tagging.threshold, x)]
     lessons = [make_lesson(x.excerpt, x.mail.label, Source.SILENCE, now, x.user, x.mail) for x in chosen]
     added = store.lessons.append(lessons) if lessons else 0
     for user, _, until in due:
@@ -66,10 +72,9 @@ def learn_from_silence(service: Service) -> int:
 
 
 def _quiet_mail(
-    service: Service, user: str, since: float, until: float, sample: int
+    store: Store, extractor: Extractor, user: str, since: float, until: float, sample: int, per_sender: int
 ) -> tuple[list[_Quiet], int]:
     """An even sample of the user's mail that has no lesson, and how many others of it were taught as spam."""
-    store, per_sender = service.store, service.settings.silence.per_sender
     start, end = first_id(since), first_id(until)
     usual = [x for x in usual_mail(store.mail.index(user), per_sender) if start <= x.id < end]
     if len(usual) > sample:
@@ -87,25 +92,23 @@ def _quiet_mail(
                 newcomers[key := copy_key(excerpt)] += 1
                 if newcomers[key] > per_sender:
                     continue
-            quiet.append(_Quiet(user, mail, excerpt, service.judge.extractor.extract(excerpt)))
+            quiet.append(_Quiet(user, mail, excerpt, extractor.extract(excerpt)))
     return quiet, sum(label != HAM for label in taught.values())
 
 
-def _still_holds(service: Service, quiet: _Quiet) -> bool:
+def _still_holds(model: Model, policy: Policy, threshold: float, quiet: _Quiet) -> bool:
     """The shared model, with all that was reported since, agrees. One user's taste teaches nobody else."""
-    model = service.judge.model()
-    label, score = service.judge.policy.weigh(model.score(quiet.features).log_odds)
+    label, score = policy.weigh(model.score(quiet.features).log_odds)
     # A model that knows little spam takes new spam for ham. Learning that would leave it knowing less.
     ham, *others = model.state.taught.tolist()
     skew = min(MAX_SKEW, max(1, ham / max(1, sum(others))))
     margin = HAM_MARGIN + MARGIN_OF_SKEW * math.log(skew)
-    is_clear = label != HAM or score < service.settings.tagging.threshold - margin
+    is_clear = label != HAM or score < threshold - margin
     return label == quiet.mail.label and is_clear
 
 
-def _first_ham(service: Service, quiet: list[_Quiet], reported: int) -> list[_Quiet]:
+def _first_ham(model: Model, quiet: list[_Quiet], reported: int) -> list[_Quiet]:
     """An untrained filter tags nothing, so nobody reports ham: take the mail least like the reported spam."""
-    model = service.judge.model()
     if OF_EACH - model.needs[SPAM] < FIRST_SPAM:
         return []
     untagged = [x for x in quiet if x.mail.label == HAM]

@@ -65,7 +65,7 @@ class Upkeep:
         elif now >= self._next_housekeeping and not trainer.behind:
             self._next_housekeeping, self._expiring = now + HOUSEKEEPING_SECONDS, True
             self._watch_for_drift(now)
-            if learned := learn_from_silence(self._service):
+            if learned := learn_from_silence(self._service.settings, self._store, trainer.model, now):
                 log.info("learned %d messages from silence", learned)
         self._is_ours = True
 
