@@ -2,12 +2,14 @@
 
 import functools
 import re
+from urllib.parse import unquote
+
+from publicsuffixlist import PublicSuffixList
 
 # As browsers read it: a backslash is a slash, and whatever precedes the last "@" is a user name.
 _HOST = re.compile(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?>(?:[^/\\?#@]*+@)*)(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
-_MAX_RULE_LABELS = 10
 
 
 def link_host(url: str) -> str:
@@ -19,8 +21,6 @@ def link_host(url: str) -> str:
     match = _HOST.match(url)
     host = match[1][:253] if match else ""
     if "%" in host:
-        from urllib.parse import unquote
-
         host = unquote(host).replace("\0", "")
     return host.lower().rstrip(".")
 
@@ -35,10 +35,7 @@ def registered_domain(host: str) -> str:
     host = host.lower().strip(".")
     if host.count(".") < 2 or host[-1] in "0123456789]":
         return host
-    labels = host.split(".")
-    if "" in labels:
-        return host
-    return ".".join(labels[-1 - _suffix_length(labels[-_MAX_RULE_LABELS:], _rules_for(host)) :])
+    return _suffixes().privatesuffix(host) or host
 
 
 def link_domain(url: str) -> str:
@@ -58,13 +55,13 @@ def _domain_of_link(url: str) -> str:
 
 def load_all_suffixes() -> None:
     """For the daemon, whose workers then share them."""
-    _rules_in_both_spellings()
+    _suffixes()
 
 
+@functools.lru_cache(1024)
 def is_known_suffix(label: str) -> bool:
     """Whether names are registered under this top-level label: "com" is one, "pdf" is not."""
-    name, rules = label.lower().encode(errors="replace"), _rules_for(label.lower())
-    return name in rules or b"*." + name in rules
+    return _suffixes().publicsuffix(label, accept_unknown=False) is not None
 
 
 def address_domain(address: str) -> str:
@@ -73,33 +70,6 @@ def address_domain(address: str) -> str:
     return registered_domain(host) if at else ""
 
 
-def _suffix_length(labels: list[str], rules: frozenset[bytes]) -> int:
-    """How many of the last labels are public. The longest rule that matches decides."""
-    for length in range(len(labels), 0, -1):
-        name = ".".join(labels[-length:]).encode(errors="replace")
-        if b"*." + name in rules:
-            return length + 1
-        if name in rules:
-            return length
-        if b"!" + name in rules:
-            return length - 1
-    return 1
-
-
-def _rules_for(host: str) -> frozenset[bytes]:
-    return _rules_in_both_spellings() if "xn--" in host else _rules()
-
-
 @functools.cache
-def _rules() -> frozenset[bytes]:
-    """The lines of the list. The library's own parser is too slow for a command that reads one message."""
-    from publicsuffixlist import PSLFILE
-
-    with open(PSLFILE, "rb") as file:
-        return frozenset(file.read().split(b"\n"))
-
-
-@functools.cache
-def _rules_in_both_spellings() -> frozenset[bytes]:
-    international = [rule for rule in _rules() if not rule.isascii() and not rule.startswith(b"//")]
-    return _rules() | {rule.decode().encode("idna") for rule in international}
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
