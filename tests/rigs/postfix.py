@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from tests.rigs.dovecot_syntax import dovecot_config
 from tests.rigs.letters import USER
 from tests.rigs.outside import PROJECT, eventually, free_port, program
 from tests.rigs.snippets import swapped, take
@@ -99,10 +100,6 @@ state_dir = {folder}/dovecot
 log_path = {folder}/dovecot.log
 ssl = no
 auth_failure_delay = 0
-passdb {{
-  driver = passwd-file
-  args = username_format=%n {folder}/passwords
-}}
 service auth {{
   unix_listener {folder}/queue/private/auth {{
     mode = 0666
@@ -152,7 +149,7 @@ class Postfix:
         (self.folder / "passwords").write_text(
             "".join(f"{name}:{{PLAIN}}{PASSWORD}\n" for name in ("user", "colleague"))
         )
-        (self.folder / "dovecot.conf").write_text(DOVECOT.format(folder=self.folder))
+        (self.folder / "dovecot.conf").write_text(dovecot_config(DOVECOT, self.folder))
         self.run("postfix", "post-install", "create-missing")
         master = Path(self.run("postconf", "-h", "daemon_directory").strip(), "master")
         for command in (
