@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import sqlalchemy as sa
 
 from spamd.store.database import Database
-from spamd.store.feed import NEWEST_FIRST
 from spamd.store.lessons import chunks
 from spamd.store.records import Head
 from spamd.store.saved_model import checksum
@@ -15,6 +14,7 @@ from spamd.store.schema import checkpoint_parts, checkpoints
 PARTS_AT_ONCE = 16
 KEPT = 2
 _ABANDONED_SECONDS = 600
+NEWEST_FIRST = [column.desc() for column in checkpoints.c["epoch", "position", "time"]]
 
 
 class Checkpoints:
@@ -42,7 +42,7 @@ class Checkpoints:
 
 
 def _drop_old(connection: sa.Connection, now: float) -> None:
-    rows = connection.execute(sa.select(checkpoints).order_by(sa.text(NEWEST_FIRST))).all()
+    rows = connection.execute(sa.select(checkpoints).order_by(*NEWEST_FIRST)).all()
     whole = [row for row in rows if row.is_whole]
     # An earlier epoch holds traces of lessons that were taken back.
     kept = [row.id for row in whole[:KEPT] if row.epoch == whole[0].epoch]

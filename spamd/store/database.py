@@ -1,28 +1,19 @@
-"""Connections and transactions, as both kinds of database offer them.
-
-Importing SQLAlchemy takes as long as scoring a thousand messages. So `snapshot` works without it, and
-the modules that `check` imports name it only for its types or inside a function.
-"""
-
-from __future__ import annotations
+"""Connections and transactions, as both kinds of database offer them."""
 
 import contextlib
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import sqlalchemy as sa
 
 from spamd.failures import BadSettings, StoreUnavailable
-
-if TYPE_CHECKING:
-    import sqlalchemy as sa
+from spamd.store.schema import log_head
 
 LOCK_SECONDS = 10
-
-# Runs plain SQL, with parameters written as :name, and returns all rows.
-Query = Callable[[str, Mapping[str, object]], Sequence[Any]]
 
 
 class Database(ABC):
@@ -31,14 +22,7 @@ class Database(ABC):
     name: str
     path: Path | None = None  # of SQLite's file
     is_sqlite: bool
-
-    @property
-    @abstractmethod
-    def engine(self) -> sa.Engine: ...
-
-    @abstractmethod
-    def snapshot(self) -> AbstractContextManager[Query]:
-        """As `read`, for plain SQL."""
+    engine: sa.Engine
 
     @abstractmethod
     def read(self) -> AbstractContextManager[sa.Connection]:
@@ -53,12 +37,8 @@ class Database(ABC):
         return self.write()
 
     @abstractmethod
-    def alter(self) -> AbstractContextManager[sa.Connection]:
-        """A write that only one process of all nodes is in at a time."""
-
-    def erase(self) -> AbstractContextManager[sa.Connection]:
-        """A write whose deleted rows SQLite also overwrites in its files."""
-        return self.write()
+    def exclusive(self) -> AbstractContextManager[sa.Connection]:
+        """A write beside which there is no other, on any node."""
 
     def is_missing(self) -> bool:
         """Whether SQLite's file is yet to be made."""
@@ -68,24 +48,33 @@ class Database(ABC):
         """Makes SQLite's file, if it is missing."""
         return
 
+    def prepare(self) -> None:
+        """Sets what SQLite keeps in the file, and cannot change in a transaction."""
+        return
+
+    def scrub(self) -> None:
+        """Leaves nothing of deleted rows in SQLite's files, or raises."""
+        return
+
     def settle(self) -> None:
         """Moves what SQLite's WAL holds into the main file."""
         return
 
-    @abstractmethod
-    def has_table(self, name: str) -> bool: ...
+    def has_table(self, name: str) -> bool:
+        with self.read() as connection:
+            return sa.inspect(connection).has_table(name)
 
     @abstractmethod
     def size(self) -> int:
         """Bytes on disk."""
 
-    @abstractmethod
     def close(self) -> None:
         """Call before a fork: a connection must not cross one. Later use connects again."""
+        self.engine.dispose()
 
-    def rows(self, sql: str, **parameters: object) -> Sequence[Any]:
-        with self.snapshot() as query:
-            return query(sql, parameters)
+    def rows(self, query: sa.Executable, **parameters: object) -> Sequence[Any]:
+        with self.read() as connection:
+            return connection.execute(query, parameters).all()
 
     def upsert(
         self,
@@ -104,16 +93,14 @@ class Database(ABC):
     def verify(self) -> None:
         """Raises if pages are damaged or writes are refused. It changes nothing."""
         with self.write() as connection:
-            connection.exec_driver_sql("UPDATE log_head SET epoch = epoch WHERE id = 0")
+            connection.execute(log_head.update().where(log_head.c.id == 0).values(epoch=log_head.c.epoch))
 
     @contextlib.contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
-        from sqlalchemy.exc import SQLAlchemyError
-
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except SQLAlchemyError as error:
+        except sa.exc.SQLAlchemyError as error:
             raise self._unavailable(getattr(error, "orig", None) or error) from None
 
     def _unavailable(self, cause: object) -> StoreUnavailable:

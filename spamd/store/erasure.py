@@ -26,7 +26,7 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) ->
         query = sa.select(mail.c.id, mail.c.users).where(mail.c.users.contains(user, autoescape=True))
         owners = {key: users.split("\n") for key, users in connection.execute(query)}
     others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
-    with store.database.erase() as connection:
+    with store.database.exclusive() as connection:
         removed = remove(connection, (lessons.c.teacher == user) | (lessons.c.owner == user))
         removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
         for chunk in chunks([key for key, users in others.items() if not users]):
@@ -39,6 +39,7 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) ->
         connection.execute(schema.sketches.delete().where(schema.sketches.c.owner == user))
         for table in (schema.users, schema.activity, schema.correspondents, schema.secret_keys):
             connection.execute(table.delete().where(table.c.name == user))
+    store.database.scrub()
     return Erased(len(others), removed)
 
 

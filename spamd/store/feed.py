@@ -1,17 +1,21 @@
-"""All that scoring reads: lessons, checkpoints and correspondents. Plain SQL that both databases run."""
+"""What scoring and training read: the log's head, lessons, correspondents and checkpoints."""
 
 from typing import Any
 
+import sqlalchemy as sa
+
 from spamd.lesson import Source
+from spamd.store.checkpoints import NEWEST_FIRST
 from spamd.store.database import Database
 from spamd.store.records import Head, Lesson, lessons_in
 from spamd.store.saved_model import SavedModel
+from spamd.store.schema import checkpoints, correspondents, lessons, log_head
 
-NEWEST_FIRST = "epoch DESC, position DESC, time DESC"  # of checkpoints
-_HEAD = "SELECT epoch, position FROM log_head"
-_WHOLE = f"SELECT {', '.join(Lesson._fields)} FROM lessons"
-_BRIEF = _WHOLE.replace("excerpt", "substr(signature, 1, 0)")  # empty bytes
-_NEWEST = "ORDER BY position DESC LIMIT :limit"
+_HEAD = sa.select(log_head.c.epoch, log_head.c.position)
+_WHOLE = sa.select(*lessons.c[Lesson._fields])
+_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
+_NEWEST = _BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc())
+_AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
 
 
 class Feed:
@@ -23,57 +27,57 @@ class Feed:
 
     def after(self, position: int, limit: int) -> tuple[Head, list[Lesson]]:
         """The next lessons in order, with the head of the log that they were read from."""
-        sql = f"{_WHOLE} WHERE position > :position ORDER BY position LIMIT :limit"
-        with self._database.snapshot() as query:
-            head = Head(*query(_HEAD, {})[0])
-            rows = query(sql, {"position": position, "limit": limit}) if head.position > position else []
-        return head, lessons_in(rows)
+        with self._database.read() as connection:
+            head = Head(*connection.execute(_HEAD).one())
+            if head.position <= position:
+                return head, []
+            query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
+            return head, lessons_in(connection.execute(query))
 
     def at(self, position: int) -> Lesson | None:
-        rows = self._database.rows(f"{_WHOLE} WHERE position = :position", position=position)
-        return next(iter(lessons_in(rows)), None)
+        return next(iter(lessons_in(self._database.rows(_AT, position=position))), None)
 
     def stated(self, after: int, until: int, since: float, limit: int) -> list[Lesson]:
         """The newest reports and admin's lessons in force, up to `limit` of each, without excerpts."""
+        query = _NEWEST.where(lessons.c.position.between(after + 1, until), lessons.c.time >= since)
         # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
-        sql = f"""{_BRIEF} WHERE position > :after AND position <= :until AND source || '' = :source
-            AND in_force AND time >= :since {_NEWEST}"""
-        span = {"after": after, "until": until, "since": since, "limit": limit}
-        with self._database.snapshot() as query:
-            rows = [row for x in Source if x.overrides for row in query(sql, span | {"source": x.value})]
-        return sorted(lessons_in(rows), key=lambda lesson: lesson.position)
+        queries = [query.where(lessons.c.source + "" == x.value).limit(limit) for x in Source if x.overrides]
+        with self._database.read() as connection:
+            found = [lesson for query in queries for lesson in lessons_in(connection.execute(query))]
+        return sorted(found, key=lambda lesson: lesson.position)
 
     def last_left_out(self, source: Source, limit: int) -> int:
         """The position of the newest lesson that this limit keeps out of `stated`; 0 if there is none."""
-        sql = "SELECT position FROM lessons WHERE source = :source AND in_force ORDER BY position DESC"
-        rows = self._database.rows(f"{sql} LIMIT 1 OFFSET :limit", source=source.value, limit=limit)
+        query = _NEWEST.with_only_columns(lessons.c.position).where(lessons.c.source == source)
+        rows = self._database.rows(query.limit(1).offset(limit))
         return int(rows[0][0]) if rows else 0
 
     def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
         """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
         rows: list[Any] = []
-        with self._database.snapshot() as query:
-            for column, key in (("identity", identity), ("copy_key", copy_key)):
-                sql = f"{_BRIEF} WHERE {column} = :key AND in_force {_NEWEST}"
-                rows += query(sql, {"key": key, "limit": limit})
+        with self._database.read() as connection:
+            for is_akin in (lessons.c.identity == identity, lessons.c.copy_key == copy_key):
+                rows += connection.execute(_NEWEST.where(is_akin).limit(limit))
         return sorted(set(lessons_in(rows)), key=lambda lesson: -lesson.position)
 
     def copy_labels(self) -> set[tuple[str, str]]:
         """Each copy key with each label that it was ever given. It reads only an index."""
-        sql = "SELECT DISTINCT copy_key, label FROM lessons WHERE copy_key > ''"
-        return set(map(tuple, self._database.rows(sql)))
+        query = sa.select(lessons.c.copy_key, lessons.c.label).where(lessons.c.copy_key > "").distinct()
+        return set(map(tuple, self._database.rows(query)))
 
     def copies(self, copy_key: str, since: float, limit: int) -> list[Lesson]:
         """The newest lessons in force with a copy key, in order and without excerpts."""
-        sql = f"{_BRIEF} WHERE copy_key = :key AND in_force AND time >= :since {_NEWEST}"
-        return lessons_in(reversed(self._database.rows(sql, key=copy_key, since=since, limit=limit)))
+        query = _NEWEST.where(lessons.c.copy_key == copy_key, lessons.c.time >= since).limit(limit)
+        return lessons_in(reversed(self._database.rows(query)))
 
     def correspondents(self, since: float, limit: int) -> list[int]:
-        sql = "SELECT pair FROM correspondents WHERE time >= :since ORDER BY time DESC LIMIT :limit"
-        return [pair for (pair,) in self._database.rows(sql, since=since, limit=limit)]
+        query = sa.select(correspondents.c.pair).where(correspondents.c.time >= since)
+        return [
+            pair for (pair,) in self._database.rows(query.order_by(correspondents.c.time.desc()).limit(limit))
+        ]
 
     def checkpoints(self, version: str) -> list[SavedModel]:
         """Those of a version that were saved whole, newest first."""
-        sql = "SELECT id, epoch, position FROM checkpoints WHERE version = :version AND is_whole"
-        rows = self._database.rows(f"{sql} ORDER BY {NEWEST_FIRST}", version=version)
-        return [SavedModel(self._database, key, Head(epoch, position)) for key, epoch, position in rows]
+        query = sa.select(*checkpoints.c["id", "epoch", "position"]).order_by(*NEWEST_FIRST)
+        rows = self._database.rows(query.where(checkpoints.c.version == version, checkpoints.c.is_whole))
+        return [SavedModel(self._database, key, Head(*head)) for key, *head in rows]

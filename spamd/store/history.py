@@ -82,26 +82,27 @@ class History:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _rows(self, query: sa.Executable) -> Sequence[Any]:
-        with self._database.read() as connection:
-            return connection.execute(query).all()
-
     def search(self, search: Search, limit: int, skip: int = 0, nearest: float | None = None) -> list[Mail]:
         """The newest first, or else those whose score is nearest to `nearest`."""
         order = [] if nearest is None else [sa.func.abs(mail.c.score - nearest)]
         query = sa.select(*mail.c[Mail._fields]).where(*search.where()).order_by(*order, mail.c.id.desc())
-        return [Mail(*row) for row in self._rows(query.limit(limit).offset(skip))]
+        return [Mail(*row) for row in self._database.rows(query.limit(limit).offset(skip))]
 
     def volume(self, since: float) -> list[Tally]:
         group = traffic.c["hour", "label"]
         query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
-        return [Tally(hour, label, int(count)) for hour, label, count in self._rows(query.group_by(*group))]
+        return [
+            Tally(hour, label, int(count))
+            for hour, label, count in self._database.rows(query.group_by(*group))
+        ]
 
     def bands(self, since: float) -> list[tuple[int, str, int]]:
         """(score rounded down, label, messages)"""
         group = traffic.c["band", "label"]
         query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
-        return [(band, label, int(count)) for band, label, count in self._rows(query.group_by(*group))]
+        return [
+            (band, label, int(count)) for band, label, count in self._database.rows(query.group_by(*group))
+        ]
 
     def corrections(self, since: float) -> list[Correction]:
         """Stated lessons in force that differ from the verdict that their message got."""
@@ -109,19 +110,19 @@ class History:
         query = sa.select(*group, sa.func.count()).where(
             _FROM_A_PERSON, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
         )
-        return [Correction(int(hour), *rest) for hour, *rest in self._rows(query.group_by(*group))]
+        return [Correction(int(hour), *rest) for hour, *rest in self._database.rows(query.group_by(*group))]
 
     def statements(self, identities: Sequence[str]) -> list[Statement]:
         """What people have said of these messages, and still holds; oldest first."""
         query = sa.select(*lessons.c[Statement._fields]).where(lessons.c.identity.in_(identities))
-        rows = self._rows(query.where(lessons.c.in_force).order_by(lessons.c.position))
+        rows = self._database.rows(query.where(lessons.c.in_force).order_by(lessons.c.position))
         # Filtered here, lest SQLite prefer its index by source.
         return [Statement(*row) for row in rows if not Source(row.source).is_inferred]
 
     def span(self, sources: Sequence[Source]) -> float:
         """Seconds from the first lesson of these sources to the latest."""
         query = sa.select(sa.func.max(lessons.c.time) - sa.func.min(lessons.c.time))
-        return float(self._rows(query.where(lessons.c.source.in_(sources)))[0][0] or 0)
+        return float(self._database.rows(query.where(lessons.c.source.in_(sources)))[0][0] or 0)
 
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})
@@ -131,7 +132,7 @@ class History:
     def drifts(self, since: float) -> list[tuple[float, float]]:
         """(time, error rate since the change), oldest first."""
         query = sa.select(drifts).where(drifts.c.time >= since).order_by(drifts.c.time)
-        return [(time, rate) for time, rate in self._rows(query)]
+        return [(time, rate) for time, rate in self._database.rows(query)]
 
     def expire(self, before: float) -> None:
         with self._database.write() as connection:

@@ -21,7 +21,8 @@ class Leases:
         )
         with self._database.write() as connection:
             row = {"duty": duty, "holder": holder, "until": now + seconds}
-            return connection.execute(upsert.returning(leases.c.duty), row).first() is not None
+            connection.execute(upsert, row)
+            return bool(connection.scalar(sa.select(leases.c.holder).where(leases.c.duty == duty)) == holder)
 
     def release(self, duty: str, holder: str) -> None:
         with self._database.write() as connection:

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from spamd.failures import BadSettings
 from spamd.store.database import Database
 
 REVISION = "0001"  # of the latest migration
 
+_VERSION = sa.table("alembic_version", sa.column("version_num"))
 _HERE = Path(__file__).parent
 # A wheel carries the migrations inside this package; a checkout has them at its top.
 MIGRATIONS = _HERE / "migrations" if (_HERE / "migrations").is_dir() else _HERE.parents[1] / "migrations"
@@ -14,9 +17,9 @@ MIGRATIONS = _HERE / "migrations" if (_HERE / "migrations").is_dir() else _HERE.
 
 def revision_of(database: Database) -> str | None:
     """None if it has no tables yet. A format from a newer spamd is refused before anything is written."""
-    if not database.has_table("alembic_version"):
+    if not database.has_table(_VERSION.name):
         return None
-    found: str | None = next((x for (x,) in database.rows("SELECT version_num FROM alembic_version")), None)
+    found: str | None = next((x for (x,) in database.rows(sa.select(_VERSION.c.version_num))), None)
     if found is not None and not (len(found) == len(REVISION) and found <= REVISION):
         raise BadSettings(
             f"database {database.name} has format {found!r}, from a newer spamd than this one "
@@ -33,6 +36,7 @@ def migrate(database: Database) -> None:
 
     alembic = config.Config()
     alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with database.alter() as connection:
+    database.prepare()
+    with database.exclusive() as connection:
         alembic.attributes["connection"] = connection
         command.upgrade(alembic, "head")

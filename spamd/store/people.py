@@ -61,9 +61,9 @@ class People:
         lock = self._database.upsert(users, lambda new: {"name": new.name})
         first = {"name": user, "allowance": burst, "allowance_at": now, "settled_until": 0}
         with self._database.write() as connection:
-            left, at = connection.execute(
-                lock.returning(users.c.allowance, users.c.allowance_at), first
-            ).one()
+            connection.execute(lock, first)
+            bucket = sa.select(users.c.allowance, users.c.allowance_at).where(users.c.name == user)
+            left, at = connection.execute(bucket).one()
             left = min(burst, left + max(0, now - at) * per_second) - min(reports, burst)
             if left >= 0:
                 connection.execute(

@@ -6,18 +6,24 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from spamd.failures import BadSettings
-from spamd.store.database import LOCK_SECONDS, Database, Query, bad_url
+from spamd.store.database import LOCK_SECONDS, Database, bad_url
 
-_SCHEMA_LOCK = 0x7370616D64  # "spamd"
+_WRITERS = 0x7370616D64  # "spamd": an advisory lock, which ordinary writes share
 _OPTIONS = {
     "connect_timeout": "5",
     "keepalives_idle": "5",
     "keepalives_interval": "2",
     "tcp_user_timeout": "10000",
     "application_name": "spamd",
-    # A node that is cut off must not keep the others waiting for its locks.
-    "options": f"-c lock_timeout={LOCK_SECONDS}s -c idle_in_transaction_session_timeout=30s",
 }
+# A node that is cut off must not keep the others waiting for its locks. Each transaction sets this for
+# itself, because PgBouncer refuses it as a startup option and may change the server in between.
+_LIMITS = sa.select(
+    sa.func.set_config("lock_timeout", f"{LOCK_SECONDS}s", True),
+    sa.func.set_config("idle_in_transaction_session_timeout", "30s", True),
+)
+_SHARED = _LIMITS.add_columns(sa.func.pg_advisory_xact_lock_shared(_WRITERS))
+_EXCLUSIVE = _LIMITS.add_columns(sa.func.pg_advisory_xact_lock(_WRITERS))
 
 
 class Postgresql(Database):
@@ -28,51 +34,38 @@ class Postgresql(Database):
         self.name = given.set(query={}).render_as_string(hide_password=True)
         target = given.set(drivername="postgresql+psycopg", query=_OPTIONS | dict(given.query))
         try:
-            self._engine = sa.create_engine(
-                target, hide_parameters=True, pool_timeout=LOCK_SECONDS, pool_pre_ping=True
+            self.engine = sa.create_engine(
+                target,
+                hide_parameters=True,
+                pool_timeout=LOCK_SECONDS,
+                pool_pre_ping=True,
+                connect_args={"prepare_threshold": None},  # a prepared statement stays with one server
             )
         except ImportError:
             raise BadSettings(
                 'PostgreSQL needs its driver: install spamd with the "postgresql" extra'
             ) from None
 
-    @property
-    def engine(self) -> sa.Engine:
-        return self._engine
+    def read(self) -> contextlib.AbstractContextManager[sa.Connection]:
+        return self._transaction(_LIMITS, "REPEATABLE READ")
+
+    def write(self) -> contextlib.AbstractContextManager[sa.Connection]:
+        return self._transaction(_SHARED)
+
+    def exclusive(self) -> contextlib.AbstractContextManager[sa.Connection]:
+        return self._transaction(_EXCLUSIVE)
 
     @contextlib.contextmanager
-    def snapshot(self) -> Iterator[Query]:
-        with self.read() as connection:
-            yield lambda sql, parameters: connection.execute(sa.text(sql), parameters).all()
-
-    @contextlib.contextmanager
-    def read(self) -> Iterator[sa.Connection]:
+    def _transaction(self, opening: sa.Executable, isolation: str = "") -> Iterator[sa.Connection]:
         with self._connect() as connection:
-            connection.execution_options(isolation_level="REPEATABLE READ")
-            yield connection
-            connection.commit()  # a rollback would make psycopg drop its prepared statements
-
-    @contextlib.contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        with self._connect() as connection:
+            if isolation:
+                connection.execution_options(isolation_level=isolation)
+            connection.execute(opening)
             yield connection
             connection.commit()
 
-    @contextlib.contextmanager
-    def alter(self) -> Iterator[sa.Connection]:
-        with self.write() as connection:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_SCHEMA_LOCK)))
-            yield connection
-
-    def has_table(self, name: str) -> bool:
-        with self.read() as connection:
-            return sa.inspect(connection).has_table(name)
-
     def size(self) -> int:
-        return int(self.rows("SELECT pg_database_size(current_database())")[0][0])
-
-    def close(self) -> None:
-        self._engine.dispose()
+        return int(self.rows(sa.select(sa.func.pg_database_size(sa.func.current_database())))[0][0])
 
 
 def _parse(url: str) -> sa.URL:

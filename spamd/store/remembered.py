@@ -1,5 +1,6 @@
 """Remembered mail: what was scanned lately, and each user's index to it."""
 
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -25,9 +26,6 @@ LOWEST_BAND, HIGHEST_BAND = -20, 30
 _EXPIRY_BATCH = 2000
 _ROWS_AT_ONCE = 32
 _HAS_MAIL = sa.select(mail.c.id).where(mail.c.id == sa.bindparam("id"))
-_ADD_TO_TALLY = (
-    "ON CONFLICT (hour, label, band) DO UPDATE SET messages = traffic.messages + excluded.messages"
-)
 
 
 class RememberedMail:
@@ -38,6 +36,7 @@ class RememberedMail:
             sketches,
             lambda new: {"entries": sa.cast(sketches.c.entries.op("||")(new.entries), sa.LargeBinary)},
         )
+        self._count = database.upsert(traffic, lambda new: {"messages": traffic.c.messages + new.messages})
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         """Safe to repeat, as it must be after a commit whose answer was lost."""
@@ -51,7 +50,7 @@ class RememberedMail:
             _insert(connection, excerpts, ("id", "excerpt"), kept)
             if entries:
                 connection.execute(self._extend, entries)
-            _insert(connection, traffic, ("hour", "label", "band", "messages"), tally, _ADD_TO_TALLY)
+            connection.execute(self._count, tally)
 
     def _entries(self, arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
         entries = defaultdict(list)
@@ -111,20 +110,32 @@ class RememberedMail:
 
 
 def _insert(
-    connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Sequence[Row], ending: str = ""
+    connection: sa.Connection, table: sa.Table, columns: tuple[str, ...], rows: Sequence[Row]
 ) -> None:
     """Many rows to a statement: after each, the thread has to win the interpreter back from the mail."""
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    start, one = f"INSERT INTO {table.name} ({', '.join(columns)})", f"({', '.join([mark] * len(columns))})"
     for chunk in chunks(rows, _ROWS_AT_ONCE):
-        values = tuple(itertools.chain.from_iterable(chunk))
-        connection.exec_driver_sql(f"{start} VALUES {', '.join([one] * len(chunk))} {ending}", values)
+        values = {f"v{n}": value for n, value in enumerate(itertools.chain.from_iterable(chunk))}
+        connection.execute(_insertion(table, columns, len(chunk)), values)
 
 
-def _tally(arrivals: Sequence[Arrival]) -> list[Row]:
+@functools.cache
+def _insertion(table: sa.Table, columns: tuple[str, ...], count: int) -> sa.Insert:
+    """From a UNION, because SQLAlchemy would compile a VALUES of several rows anew each time."""
+    names = (f"v{n}" for n in itertools.count())
+    rows = [
+        sa.select(*(sa.bindparam(next(names), type_=column.type) for column in table.c[columns]))
+        for _ in range(count)
+    ]
+    return table.insert().from_select(columns, sa.union_all(*rows))
+
+
+def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
     counts = Counter(
         (int(x.time // 3600), x.label, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
         for x, _, _ in arrivals
     )
     # Sorted, so that two nodes lock these rows in the same order.
-    return [(*key, count) for key, count in sorted(counts.items())]
+    return [
+        {"hour": hour, "label": label, "band": band, "messages": n}
+        for (hour, label, band), n in sorted(counts.items())
+    ]

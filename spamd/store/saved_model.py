@@ -3,9 +3,12 @@
 import zlib
 from collections.abc import Iterator, Mapping
 
+import sqlalchemy as sa
+
 from spamd.failures import StoreUnavailable
 from spamd.store.database import Database
 from spamd.store.records import Head
+from spamd.store.schema import checkpoint_parts as parts
 
 
 class DamagedCheckpoint(Exception):
@@ -17,9 +20,9 @@ class SavedModel(Mapping[str, bytes]):
         self._database, self._key, self.head = database, key, head
 
     def __getitem__(self, name: str) -> bytes:
-        sql = "SELECT checksum, data FROM checkpoint_parts WHERE checkpoint = :key AND name = :name"
+        query = sa.select(parts.c.checksum, parts.c.data).where(parts.c.checkpoint == self._key)
         try:
-            rows = self._database.rows(sql, key=self._key, name=name)
+            rows = self._database.rows(query.where(parts.c.name == name))
         except StoreUnavailable as failure:
             raise DamagedCheckpoint(name) from failure
         for expected, data in rows:
@@ -29,8 +32,8 @@ class SavedModel(Mapping[str, bytes]):
         raise DamagedCheckpoint(name)
 
     def __iter__(self) -> Iterator[str]:
-        sql = "SELECT name FROM checkpoint_parts WHERE checkpoint = :key"
-        return (name for (name,) in self._database.rows(sql, key=self._key))
+        query = sa.select(parts.c.name).where(parts.c.checkpoint == self._key)
+        return (name for (name,) in self._database.rows(query))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

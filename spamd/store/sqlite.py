@@ -1,7 +1,5 @@
 """SQLite: a file that only its owner can read, or a database in memory."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import os
@@ -9,15 +7,15 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 from urllib.parse import unquote
 
-from spamd.failures import BadSettings
-from spamd.store.database import LOCK_SECONDS, Database, Query, bad_url
+import sqlalchemy as sa
 
-if TYPE_CHECKING:
-    import sqlalchemy as sa
+from spamd.failures import BadSettings, StoreUnavailable
+from spamd.store.database import LOCK_SECONDS, Database, bad_url
 
+OLDEST = (3, 26)  # that the tests have run on
 _MAGIC = b"SQLite format 3\0"
 _PAGE_BYTES = 16_384  # several excerpts fit, and each page costs system calls
 
@@ -38,13 +36,18 @@ class Sqlite(Database):
     is_sqlite = True
 
     def __init__(self, path: Path | None) -> None:
+        if sqlite3.sqlite_version_info < OLDEST:
+            raise BadSettings(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and spamd needs {OLDEST[0]}.{OLDEST[1]} "
+                'or later. Upgrade it, or set "database" to PostgreSQL'
+            )
         self.path, self.name = path, str(path or "sqlite://")
         # Never created by accident, and so never with the umask's permissions.
         self._uri = f"{path.absolute().as_uri()}?mode=rw" if path else ":memory:"
         self._inode: int | None = None
-        self._engine: sa.Engine | None = None
-        self._idle: list[sqlite3.Connection] = []  # for snapshots; the engine has a pool of its own
-        self._in_memory = None if path else self._open()  # it lasts as long as its one connection
+        self._wal_inode: int | None = None
+        pool = sa.QueuePool if path else sa.StaticPool  # one in memory lasts as long as its one connection
+        self.engine = sa.create_engine("sqlite://", creator=self._open, hide_parameters=True, poolclass=pool)
 
     def _open(self) -> sqlite3.Connection:
         # With no isolation level the driver starts no transactions itself, so ours cover DDL too.
@@ -52,40 +55,8 @@ class Sqlite(Database):
             self._uri, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         connection.executescript("PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864")
+        self._wal_inode = _wal_inode(self.path) if self.path else None
         return connection
-
-    @property
-    def engine(self) -> sa.Engine:
-        if self._engine is None:
-            import sqlalchemy as sa
-
-            self._engine = sa.create_engine(
-                "sqlite://",
-                creator=lambda: self._in_memory or self._open(),
-                hide_parameters=True,
-                poolclass=sa.QueuePool if self.path else sa.StaticPool,
-            )
-        return self._engine
-
-    @contextlib.contextmanager
-    def snapshot(self) -> Iterator[Query]:
-        self._check_file()
-        try:
-            connection = self._borrow()
-            connection.execute("BEGIN")
-            try:
-                yield lambda sql, parameters: connection.execute(sql, parameters).fetchall()
-            finally:
-                connection.rollback()
-                self._idle.append(connection)
-        except sqlite3.Error as error:
-            raise self._unavailable(error) from None
-
-    def _borrow(self) -> sqlite3.Connection:
-        try:
-            return self._idle.pop()  # one step, so no two threads get the same
-        except IndexError:
-            return self._in_memory or self._open()
 
     def read(self) -> contextlib.AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN")
@@ -96,21 +67,11 @@ class Sqlite(Database):
     def jot(self) -> contextlib.AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN IMMEDIATE", "NORMAL")
 
-    def alter(self) -> contextlib.AbstractContextManager[sa.Connection]:
-        self._pragma(f"page_size={_PAGE_BYTES}")  # only a new file takes it
-        self._pragma("journal_mode=WAL")
+    def exclusive(self) -> contextlib.AbstractContextManager[sa.Connection]:
         return self.write()
 
     @contextlib.contextmanager
-    def erase(self) -> Iterator[sa.Connection]:
-        with self.write() as connection:
-            connection.exec_driver_sql("PRAGMA secure_delete=ON")
-            yield connection
-        self.settle()
-
-    @contextlib.contextmanager
     def _transaction(self, begin: str, synchronous: str = "FULL") -> Iterator[sa.Connection]:
-        self._check_file()
         with self._connect() as connection:
             if connection.info.get("synchronous", "FULL") != synchronous:  # it stays with a pooled connection
                 connection.exec_driver_sql(f"PRAGMA synchronous={synchronous}")
@@ -119,38 +80,52 @@ class Sqlite(Database):
             yield connection
             connection.commit()
 
-    def _pragma(self, pragma: str) -> None:
+    @contextlib.contextmanager
+    def _connect(self) -> Iterator[sa.Connection]:
         self._check_file()
+        try:
+            with super()._connect() as connection:
+                yield connection
+        except StoreUnavailable:
+            self.close()  # a connection that was opened on a read-only disk stays read-only
+            raise
+
+    def _run(self, command: str) -> Any:
+        """One of SQLite's own commands, outside a transaction. Returns its first value."""
         with self._connect() as connection:
-            connection.exec_driver_sql(f"PRAGMA {pragma}")
+            result = connection.exec_driver_sql(command)
+            return result.scalar() if result.returns_rows else None
+
+    def prepare(self) -> None:
+        self._run(f"PRAGMA page_size={_PAGE_BYTES}")  # only a new file takes it
+        self._run("PRAGMA journal_mode=WAL")
 
     def settle(self) -> None:
-        self._pragma("wal_checkpoint(TRUNCATE)")
+        if self._run("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise self._unavailable("another program is reading it, so its WAL cannot be emptied")
+
+    def scrub(self) -> None:
+        self._run("VACUUM")  # secure_delete would miss rows that were deleted or moved earlier
+        self.settle()
 
     def seal(self) -> None:
         """Leaves the database as one file, which can be read from a read-only place."""
         self.close()  # only a sole connection can change the mode
-        self._pragma("journal_mode=DELETE")
+        self._run("PRAGMA journal_mode=DELETE")
         self.close()
 
-    def has_table(self, name: str) -> bool:
-        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = :name", name=name))
-
     def size(self) -> int:
-        return int(self.rows("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")[0][0])
+        return int(self._run("PRAGMA page_count") * self._run("PRAGMA page_size"))
 
     def verify(self) -> None:
-        if (result := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
+        if (result := self._run("PRAGMA quick_check(1)")) != "ok":
             raise self._unavailable(f"corrupt: {' '.join(result.split())}")
         super().verify()
 
     def close(self) -> None:
-        if self.path is None:
-            return
-        while self._idle:
-            self._idle.pop().close()
-        if self._engine:
-            self._engine.dispose()
+        if self.path:
+            super().close()
+            self._wal_inode = None
 
     def is_missing(self) -> bool:
         try:
@@ -170,6 +145,10 @@ class Sqlite(Database):
             return
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for ending in ("-wal", "-shm"):  # of a deleted database, which a daemon may still have open
+                side = Path(f"{self.path}{ending}")
+                if side.exists() and self.is_missing():
+                    side.unlink(missing_ok=True)
             self.path.touch(mode=0o600)
             if os.geteuid() == 0:  # `sudo spamd import` must not lock the daemon out
                 folder = self.path.parent.stat()
@@ -188,11 +167,23 @@ class Sqlite(Database):
             inode, first_bytes = _peek(self.path)
         except OSError as error:
             raise self._unavailable(error.strerror) from None
-        self._inode = self._inode or inode
-        if inode != self._inode:
-            raise self._unavailable("the file was replaced. Reload the daemon")
+        if self._inode not in (None, inode):
+            if self._wal_inode and self._wal_inode == _wal_inode(self.path):  # it would ruin the new file
+                raise self._unavailable(
+                    "the file was replaced, but not its WAL. Stop the daemon, remove the files that end in "
+                    "-wal and -shm, and start it again"
+                )
+            self.close()
+        self._inode = inode
         if first_bytes not in (b"", _MAGIC):
             raise self._unavailable("corrupt, or not a SQLite file. Restore a backup")
+
+
+def _wal_inode(path: Path) -> int | None:
+    try:
+        return Path(f"{path}-wal").stat().st_ino
+    except OSError:
+        return None
 
 
 def _peek(path: Path) -> tuple[int, bytes]:

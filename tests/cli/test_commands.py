@@ -42,13 +42,13 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("messages", [1, 2])
-def test_check_on_sqlite_imports_no_sqlalchemy(site, messages, monkeypatch):
+def test_check_imports_nothing_that_only_the_daemon_needs(site, messages, monkeypatch):
     folder = site.train().write("mail", [letters.spam(n) for n in range(messages)])
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     done = site.run("check", folder)
     assert done.stdout.count(b"spam ") == messages
     assert b"numpy" in done.stderr
-    assert not [name for name in (b"sqlalchemy", b"river", b"asyncio") if name in done.stderr]
+    assert not [name for name in (b"alembic", b"river", b"uvloop") if name in done.stderr]
 
 
 def test_learn_reads_every_kind_of_path_and_counts_a_message_once(site, tmp_path):
