@@ -9,8 +9,8 @@ import time
 
 from spamd.config.settings import Settings
 from spamd.lesson import Source
+from spamd.service.learning.follower import up_to_date
 from spamd.service.learning.retention import expire
-from spamd.service.learning.trainer import Trainer
 from spamd.service.scan.reading import Reader, make_lesson
 from spamd.store.store import open_store
 from tests.rigs import letters
@@ -34,8 +34,7 @@ if __name__ == "__main__":
                     store.database.size() >> 20,
                     "MB",
                 )
-        trainer, began = Trainer(settings, store), time.process_time()
-        trainer.load()
-        trainer.catch_up()
+        began = time.process_time()
+        trainer = up_to_date(settings, store)
         size = trainer.model.size(settings.model, settings.label_names)
         print(f"a rebuild: {time.process_time() - began:.0f} s of CPU; the model: {size >> 20} MB")

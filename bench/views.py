@@ -26,7 +26,6 @@ from spamd.doors.listening.gate import Gate
 from spamd.doors.web.door import WebDoor
 from spamd.lesson import DAY, HAM, SPAM, Source
 from spamd.mail.excerpt import Excerpt
-from spamd.service.admin.logins import Logins
 from spamd.service.clock import Clock
 from spamd.service.scan.reading import make_lesson
 from spamd.service.standalone import Standalone
@@ -92,7 +91,7 @@ async def time_pages(site: Standalone, settings: Settings, paths: list[str]) -> 
     await door.start(sock)
     base, jar = f"http://127.0.0.1:{sock.getsockname()[1]}", aiohttp.CookieJar(unsafe=True)
     async with aiohttp.ClientSession(base, cookie_jar=jar, raise_for_status=True) as browser:
-        await browser.post("/login", data={"key": Logins(site.service.store, Clock()).new_link()})
+        await browser.post("/login", data={"key": site.service.logins.new_link()})
         for path in paths:
             runs = []
             for _ in range(3):

@@ -43,7 +43,7 @@ def store(settings: Settings, create: bool = False) -> Store:
 
 def trained(settings: Settings, store: Store) -> Trainer:
     """A trainer whose model has every lesson in the log."""
-    from spamd.service.learning.trainer import up_to_date
+    from spamd.service.learning.follower import up_to_date
 
     return up_to_date(settings, store, lambda lessons: progress("Training", lessons, "lessons"))
 

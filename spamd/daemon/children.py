@@ -17,11 +17,15 @@ SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD, signal.
 
 
 class Tether:
-    """A child's signs of life, in memory shared with the supervisor."""
+    """A child's signs of life, in memory shared with the supervisor and the children forked later."""
 
     def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, 9)
+        self._memory = mmap.mmap(-1, 10)
         self._supervisor = os.getpid()
+        self.reset()
+
+    def reset(self) -> None:
+        self._memory[8:] = bytes(2)
         self.beat()
 
     def beat(self) -> None:
@@ -35,6 +39,15 @@ class Tether:
     @property
     def is_ready(self) -> bool:
         return bool(self._memory[8])
+
+    @property
+    def has_fault(self) -> bool:
+        """Whether the child's last use of the database failed."""
+        return bool(self._memory[9])
+
+    @has_fault.setter
+    def has_fault(self, value: bool) -> None:
+        self._memory[9] = value
 
     @property
     def silent_seconds(self) -> float:
@@ -65,7 +78,8 @@ class Child:
         self.link = Tether()
 
     def start(self) -> None:
-        self.link, self.started_at = Tether(), time.monotonic()
+        self.link.reset()
+        self.started_at = time.monotonic()
         signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until the child has dropped our handlers
         try:
             self.pid = os.fork() or self._live()

@@ -10,12 +10,14 @@ from spamd.daemon.children import Child, Lifeline, Tether
 from spamd.daemon.shared_model import SharedModel
 from spamd.daemon.sockets import Sockets
 from spamd.daemon.training import Training
+from spamd.doors.web.vitals import Vitals
 from spamd.service.clock import Clock
 from spamd.service.counters import Counters
 from spamd.service.service import Service
 from spamd.store.store import Store
 
 WORKER_PATIENCE, TRAINER_PATIENCE = 60, 600  # seconds without a sign of life
+STALLED_SECONDS = 5 * worker.BEAT_SECONDS  # after which /healthz says so
 
 
 class Crew:
@@ -29,9 +31,7 @@ class Crew:
         self._model = SharedModel(settings)
 
     def start_trainer(self) -> None:
-        self._start(
-            "trainer", [], lambda service, link: Training(service, self._model).run(link), TRAINER_PATIENCE
-        )
+        self._start("trainer", [], self._train, TRAINER_PATIENCE)
 
     def start_doors(self) -> None:
         """The dashboard has a process of its own, so that no query of the admin's holds up mail."""
@@ -41,18 +41,27 @@ class Crew:
         for name, doors in (plan | {"dashboard": ["web"]} if "web" in self.listening else plan).items():
             self._start(name, doors, functools.partial(self._serve, doors), WORKER_PATIENCE)
 
-    def _serve(self, doors: list[str], service: Service, link: Tether) -> None:
-        worker.serve(service, {name: self.listening[name] for name in doors}, link)
+    def _train(self, store: Store, counters: Counters, link: Tether) -> None:
+        Training(self.settings, store, self._model, counters).run(link)
+
+    def _serve(self, doors: list[str], store: Store, counters: Counters, link: Tether) -> None:
+        service = Service(self.settings, store, self._model.current, Clock(), counters, log_lines.info)
+        worker.serve(service, {name: self.listening[name] for name in doors}, link, self._vitals)
+
+    def _vitals(self) -> Vitals:
+        """For the dashboard, which is forked last and so shares every other child's tether."""
+        workers = [child.link for child in self.children if child.name.startswith("worker")]
+        stalled = sum(not link.is_ready or link.silent_seconds > STALLED_SECONDS for link in workers)
+        return Vitals(len(workers), stalled, any(child.link.has_fault for child in self.children))
 
     def _start(
-        self, name: str, doors: list[str], run: Callable[[Service, Tether], None], patience: float
+        self, name: str, doors: list[str], run: Callable[[Store, Counters, Tether], None], patience: float
     ) -> None:
         counters = self._new_counters()
 
         def main(link: Tether) -> None:
             self._sockets.close_in_child([self.listening[door] for door in doors])
-            store = Store(self.settings.database)
-            run(Service(self.settings, store, self._model.current, Clock(), counters, log_lines.info), link)
+            run(Store(self.settings.database), counters, link)
 
         self.children.append(Child(name, main, self._lifeline, patience))
         self.children[-1].start()

@@ -18,6 +18,10 @@ class Outage:
         self._task, self._counters = task, counters
         self._logged_at: float | None = None
 
+    @property
+    def is_on(self) -> bool:
+        return self._logged_at is not None
+
     @contextlib.contextmanager
     def survived(self) -> Iterator[None]:
         try:
@@ -29,6 +33,6 @@ class Outage:
                 cause = error if isinstance(error, Failure) else describe_fault(error)
                 log.error("cannot %s, but mail keeps flowing: %s", self._task, cause)
         else:
-            if self._logged_at is not None:
+            if self.is_on:
                 log.info("can %s again", self._task)
             self._logged_at = None

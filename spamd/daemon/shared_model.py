@@ -1,47 +1,51 @@
 """One model in memory that all processes share. The trainer writes it while the workers read."""
 
 import mmap
-import time
 
 from spamd.config.settings import Settings
 from spamd.model.model import Model
 
-_READERS_DONE_SECONDS = 0.1
-
 
 class SharedModel:
-    """Two banks: a rebuild fills the spare one, and one byte then makes it current.
+    """Two banks: a rebuild fills the spare one, and raising the generation makes it current.
 
-    A lesson updates the current bank in place, without a lock. A message scored at that moment sees
-    part of one lesson, which is harmless.
+    This is a sequence lock. The bank that was current is wiped at once, so a reader asks for the
+    current model again when it is done, and starts over if that is another (`Judge.on_one_model`).
+    The trainer never waits for a reader, which may have hung or died.
+
+    A lesson updates the current bank in place. A message scored at that moment sees part of one lesson,
+    which is harmless.
     """
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         size = Model.size(settings.model, settings.label_names)
         self._banks = [mmap.mmap(-1, size), mmap.mmap(-1, size)]
-        self._models = [Model(settings.model, settings.label_names, bank) for bank in self._banks]
-        self._state = mmap.mmap(-1, 3)  # which bank is current, then whether each has been written
+        self._generation = memoryview(mmap.mmap(-1, 4)).cast("I")
+        self._seen = (0, self._model(0))
 
     def current(self) -> Model:
-        return self._models[self._state[0]]
+        """The same object for as long as the generation lasts, and never after."""
+        generation, model = self._seen
+        if generation != (latest := self._generation[0]):
+            self._seen = (latest, model := self._model(latest))
+        return model
 
     def spare(self) -> Model:
-        """An untrained model that no worker reads."""
-        self.release_spare()
-        spare = 1 - self._state[0]
-        self._state[1 + spare] = True
-        return self._models[spare]
+        """An untrained model that no worker goes by."""
+        self._wipe_spare()
+        return self._model(self._generation[0] + 1)
 
     def publish(self) -> None:
-        self._state[0] = 1 - self._state[0]
+        self._generation[0] += 1
+        self._wipe_spare()
 
-    def release_spare(self) -> None:
-        spare = 1 - self._state[0]
-        if self._state[1 + spare]:
-            time.sleep(_READERS_DONE_SECONDS)
-            bank = self._banks[spare]
-            if hasattr(mmap, "MADV_REMOVE"):
-                bank.madvise(mmap.MADV_REMOVE)  # zeroes it by giving the memory back
-            else:
-                bank[:] = bytes(len(bank))
-            self._state[1 + spare] = False
+    def _model(self, generation: int) -> Model:
+        return Model(self._settings.model, self._settings.label_names, self._banks[generation % 2])
+
+    def _wipe_spare(self) -> None:
+        bank = self._banks[(self._generation[0] + 1) % 2]
+        if hasattr(mmap, "MADV_REMOVE"):
+            bank.madvise(mmap.MADV_REMOVE)  # zeroes it by giving the memory back
+        else:
+            bank[:] = bytes(len(bank))

@@ -5,7 +5,7 @@ import contextlib
 import signal
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import uvloop
@@ -15,9 +15,11 @@ from spamd.daemon.outage import Outage
 from spamd.doors.listening.gate import Gate
 from spamd.doors.smtp.door import SmtpDoor
 from spamd.doors.smtp.proxy import Proxy
+from spamd.doors.web.vitals import Vitals
 from spamd.service.scan.journal import FLUSH_SECONDS
 from spamd.service.service import Service
 
+BEAT_SECONDS = 1.0
 _FIRST_SYNC_SECONDS = 2.0
 _LAST_SYNC_SECONDS = 15.0
 
@@ -28,7 +30,9 @@ class Serving(Protocol):
     async def stop(self) -> None: ...
 
 
-def _door(name: str, service: Service, gate: Gate, closing: contextlib.AsyncExitStack) -> Serving:
+def _door(
+    name: str, service: Service, gate: Gate, closing: contextlib.AsyncExitStack, vitals: Callable[[], Vitals]
+) -> Serving:
     """Doors that are off are never imported."""
     settings = service.settings
     if name == "milter":
@@ -44,14 +48,14 @@ def _door(name: str, service: Service, gate: Gate, closing: contextlib.AsyncExit
     if name == "web":
         from spamd.doors.web.door import WebDoor
 
-        return WebDoor(service, gate)
+        return WebDoor(service, gate, vitals)
     return SmtpDoor(settings.inbound if name == "inbound" else settings.outbound, service, gate)
 
 
 class _Syncing(threading.Thread):
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, link: Tether) -> None:
         super().__init__(daemon=True)
-        self._service = service
+        self._service, self._link = service, link
         self.has_tried, self.stopping = threading.Event(), threading.Event()
 
     def run(self) -> None:
@@ -61,26 +65,31 @@ class _Syncing(threading.Thread):
             pause = FLUSH_SECONDS
             with outage.survived():
                 pause = self._service.sync()
+            self._link.has_fault = outage.is_on
             self.has_tried.set()
             if is_last:
                 return
             is_last = self.stopping.wait(pause)
 
 
-def serve(service: Service, sockets: Mapping[str, socket.socket], link: Tether) -> None:
-    syncing = _Syncing(service)
+def serve(
+    service: Service, sockets: Mapping[str, socket.socket], link: Tether, vitals: Callable[[], Vitals]
+) -> None:
+    syncing = _Syncing(service, link)
     syncing.start()
     syncing.has_tried.wait(_FIRST_SYNC_SECONDS)
-    uvloop.run(_serve(service, sockets, link))
+    uvloop.run(_serve(service, sockets, link, vitals))
     syncing.stopping.set()
     syncing.join(_LAST_SYNC_SECONDS)
 
 
-async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: Tether) -> None:
+async def _serve(
+    service: Service, sockets: Mapping[str, socket.socket], link: Tether, vitals: Callable[[], Vitals]
+) -> None:
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
     gate, closing = Gate(service.settings), contextlib.AsyncExitStack()
-    doors = {name: _door(name, service, gate, closing) for name in sockets}
+    doors = {name: _door(name, service, gate, closing, vitals) for name in sockets}
     for name, door in doors.items():
         await door.start(sockets[name])
     beating = asyncio.create_task(_beat(link))
@@ -94,4 +103,4 @@ async def _serve(service: Service, sockets: Mapping[str, socket.socket], link: T
 async def _beat(link: Tether) -> None:
     while True:
         link.beat()
-        await asyncio.sleep(2)
+        await asyncio.sleep(BEAT_SECONDS)

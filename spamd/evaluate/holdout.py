@@ -86,7 +86,7 @@ def estimate(
             batch = [(label, site.service.read(x.read())) for label, x in older[start : start + _BATCH]]
             site.teach((pair for pair in batch if pair[1] not in copies), Source.IMPORT)
             progress(len(batch))
-        if not site.service.judge.model().ready:
+        if not site.service.is_ready:
             return None
         rates = []
         for label, messages in newest.items():

@@ -74,7 +74,7 @@ class Simulation:
         if scan.verdict is None or scan.excerpt is None:
             raise Failure("a message could not be scored")
         self.service.remember(scan)
-        scores = self.service.judge.scores(scan.excerpt, scan.users[0])
+        scores = self.service.scores(scan.excerpt, scan.users[0])
         return Delivered(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scores)
 
     def teach(self, labelled: Iterable[tuple[str, Excerpt]], source: Source) -> None:

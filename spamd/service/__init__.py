@@ -1,1 +1,1 @@
-"""The product, with no protocol in it."""
+"""The product, with no protocol in it. Doors call `Service`, which the packages in here never import."""

@@ -1,6 +1,7 @@
-"""What every door calls. Only `report`, `tell`, `ping` and `sync` do any I/O."""
+"""What every door calls. Scanning and remembering do no I/O; the other calls may block."""
 
 import logging
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeVar
@@ -13,16 +14,21 @@ from spamd.likeness.sketch import sketch
 from spamd.mail.edits import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
-from spamd.model.model import Model
+from spamd.model.model import Model, Scores
+from spamd.service.admin.explanation import Explainer, Explanation
+from spamd.service.admin.logins import Logins
+from spamd.service.admin.overview import Overview, Standing, overview, score_bands, standing
+from spamd.service.admin.review import Review
 from spamd.service.clock import Clock
 from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
-from spamd.service.learning.replies import Sent
 from spamd.service.reports.feedback import Feedback
 from spamd.service.reports.receipts import Receipt
-from spamd.service.scan.journal import Journal
+from spamd.service.reports.replies import note_sent
+from spamd.service.scan.journal import Journal, Sent
 from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import Reader
 from spamd.service.scan.verdict import Marker, Verdict
 from spamd.service.users.addresses import Addresses
@@ -31,6 +37,8 @@ from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
+
+FULL_BELOW_BYTES = 1 << 20
 
 T = TypeVar("T")
 Outcome = Literal["delivered", "refused", "deferred"]
@@ -67,15 +75,18 @@ class Service:
         counters: Counters | None = None,
         log_mail: Callable[[str], None] = log.info,
     ) -> None:
-        self.settings, self.store, self.clock = settings, store, clock
+        self.settings, self._store, self.clock = settings, store, clock
         self.counters = counters or Counters()
         self.users = Users(settings.aliases)
         self.read = Reader(settings)
-        self.judge = Judge(settings, model, Mirror(settings, store))
+        self.review, self.logins = Review(settings, store, clock), Logins(store, clock)
+        self._mirror = Mirror(settings, store)
+        self._judge, self._policy = Judge(settings, model, self._mirror), Policy(settings)
+        self._explainer = Explainer(settings, store.feed, self._mirror, clock)
         self._marker = Marker(settings)
         self._addresses = Addresses(settings, self.users)
         self._feedback = Feedback(settings, store, self._addresses, clock)
-        self._journal = Journal(store)
+        self._journal = Journal(store.mail, lambda batch: note_sent(store, batch))
         self._log_mail = log_mail
 
     def scan(self, raw: bytes, envelope: Envelope) -> Scan:
@@ -95,7 +106,7 @@ class Service:
             ]
 
     def _scan(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
-        started, now, judge = time.perf_counter(), self.clock.now(), self.judge
+        started, now, judge = time.perf_counter(), self.clock.now(), self._judge
         cases, owners = [], []
         found: list[list[Scan]] = []
         for incoming, excerpt in zip(batch, self.read.all([x.raw for x in batch]), strict=True):
@@ -108,7 +119,7 @@ class Service:
         seconds = (time.perf_counter() - started) / len(batch)
         for (scans, recipients), case, verdict in zip(owners, cases, verdicts, strict=True):
             edits = self._marker.edits(mail_id := new_id(now), verdict)
-            refuse = judge.policy.refuses(verdict, recipients, case.users)
+            refuse = self._policy.refuses(verdict, recipients, case.users)
             scans.append(Scan(mail_id, verdict, edits, refuse, case.excerpt, case.users, seconds))
         return found
 
@@ -168,7 +179,7 @@ class Service:
         try:
             self._journal.flush()
             result = teach()
-            self.judge.mirror.refresh(self.clock.now())
+            self._mirror.refresh(self.clock.now())
         except ReportRefused as refusal:
             self.counters.add(Count.REPORTS_REFUSED)
             log.info("report refused: %s", refusal)
@@ -195,14 +206,40 @@ class Service:
                 Sent(self.clock.now(), user, tuple(map(normal, envelope.recipients[:100])), answers)
             )
 
-    def ping(self) -> bool:
-        """Raises StoreUnavailable if the database cannot be read."""
-        return self.store.feed.head() is not None
+    @property
+    def is_ready(self) -> bool:
+        """Whether the model knows enough to tag mail."""
+        return self._judge.on_one_model(lambda model: model.ready)
+
+    def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
+        """The model's own opinion, before any rule."""
+        return self._judge.scores(excerpt, user)
+
+    def explain(self, excerpt: Excerpt, users: tuple[str, ...] = (), mail: Mail | None = None) -> Explanation:
+        """`mail` is given for a remembered message, whose excerpt has its context already."""
+        self._mirror.refresh(self.clock.now())
+        excerpt = excerpt if mail else self._judge.in_context(excerpt, users)
+        return self._judge.on_one_model(lambda model: self._explainer.explain(model, excerpt, users, mail))
+
+    def overview(self, days: int) -> Overview:
+        return overview(self.settings, self._store, self.clock.now(), days)
+
+    def score_bands(self, since: float) -> dict[tuple[int, bool], int]:
+        return score_bands(self.settings, self._store, since)
+
+    def standing(self) -> Standing:
+        return standing(self.settings, self._store, self.clock.now())
+
+    def database_state(self) -> Literal["up", "full"]:
+        """Raises StoreUnavailable if it cannot be read. Only SQLite's disk can be seen from here."""
+        self._store.feed.head()
+        path = self._store.database.path
+        return "full" if path and shutil.disk_usage(path.parent).free < FULL_BELOW_BYTES else "up"
 
     def sync(self) -> float:
         """Writes remembered mail, and reads others' lessons. Returns the seconds until it is due again."""
         try:
-            self.judge.mirror.refresh(self.clock.now())
+            self._mirror.refresh(self.clock.now())
         finally:
             self._journal.flush()
         return self._journal.pause

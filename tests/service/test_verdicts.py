@@ -5,7 +5,9 @@ import pytest
 from spamd.lesson import DAY
 from spamd.mail.edits import splice
 from spamd.service.envelope import Envelope
-from spamd.service.scan import mirror, overrides
+from spamd.service.scan import mirror
+from spamd.service.scan.judge import Judge
+from spamd.service.scan.policy import Policy
 from spamd.service.service import Incoming
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, parse, pitch
@@ -85,7 +87,7 @@ def test_a_ham_report_overrides_a_sure_model(site):
 
 
 def test_when_scoring_fails_mail_goes_on_without_forged_headers(site, monkeypatch):
-    monkeypatch.setattr(site.service.judge, "verdicts", lambda *_: 1 / 0)
+    monkeypatch.setattr(Judge, "verdicts", lambda *_: 1 / 0)
     assert site.deliver(b"X-Spam-Status: No\r\n" + pitch()) == pitch()
 
 
@@ -109,18 +111,11 @@ def test_each_message_of_a_batch_gets_its_own_verdict_and_a_fault_leaves_only_on
 
 
 @pytest.mark.parametrize(("newer", "reason"), [(2, "reported"), (3, "untrained")])
-def test_past_the_limit_an_old_lesson_overrides_nowhere_however_it_is_loaded(
-    site, monkeypatch, newer, reason
-):
-    for module in (mirror, overrides):
-        monkeypatch.setattr(module, "MAX_OVERRIDES", 3)
+def test_past_the_limit_an_old_lesson_no_longer_overrides(site, tmp_path, monkeypatch, newer, reason):
+    monkeypatch.setattr(mirror, "MAX_OVERRIDES", 3)
     site.learn("spam", pitch())
     site.learn("ham", *map(letters.ham, range(newer)))
-    judge, copy, now = site.service.judge, site.service.read(pitch(2)), site.clock.now()
-    for load in (lambda x: x.refresh(now), lambda x: x.look_up(copy), lambda x: x.read_on_demand()):
-        judge.mirror = mirror.Mirror(site.settings, site.store)
-        load(judge.mirror)
-        assert judge.verdict(copy, now).reason == reason
+    assert Site(tmp_path).verdict(pitch(2)).reason == reason
 
 
 def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):
@@ -187,6 +182,6 @@ def test_a_further_label_has_its_own_address_and_tag(tmp_path):
 
 
 def test_junk_labels_count_together_in_the_score(tmp_path):
-    policy = Site(tmp_path, labels={"phishing": {"junk": True}}).service.judge.policy
+    policy = Policy(Site(tmp_path, labels={"phishing": {"junk": True}}).settings)
     assert policy.weigh((0.0, 9.0, 9.5))[0] == "phishing"
     assert policy.weigh((0.0, 3.0, 3.0))[1] == pytest.approx(policy.weigh((0.0, 3 + math.log(2), -99.0))[1])

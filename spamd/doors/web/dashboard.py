@@ -10,9 +10,6 @@ from spamd.doors.web.highlights import highlight
 from spamd.doors.web.pages import THEME_COOKIE, THEMES, notice, page, redirect
 from spamd.doors.web.sessions import read_form
 from spamd.lesson import DAY
-from spamd.service.admin.explanation import explain
-from spamd.service.admin.overview import overview, score_bands
-from spamd.service.admin.review import Review
 from spamd.service.admin.wording import still_needed
 from spamd.service.service import Service
 
@@ -26,7 +23,7 @@ class Dashboard:
     """Each page is made whole in a thread, so that /healthz never waits for one."""
 
     def __init__(self, service: Service, gate: Gate) -> None:
-        self._service, self._gate, self._review = service, gate, Review(service)
+        self._service, self._gate, self._review = service, gate, service.review
         settings = service.settings
         self._site = {
             "labels": settings.label_names,
@@ -43,8 +40,8 @@ class Dashboard:
     def _home(self, request: web.Request) -> web.Response:
         service, period = self._service, _choice(request.query, "days", PERIODS) or DEFAULT_PERIOD
         settings, now = service.settings, service.clock.now()
-        view = overview(settings, service.store, now, int(period))
-        bands = score_bands(settings, service.store, view.total.start)
+        view = service.overview(int(period))
+        bands = service.score_bands(view.total.start)
         return self._page(
             request,
             "home.html",
@@ -82,7 +79,7 @@ class Dashboard:
 
     def _message(self, request: web.Request) -> web.Response:
         entry, excerpt = self._review.open(request.match_info["id"])
-        why = explain(self._service, excerpt, tuple(entry.mail.users.splitlines()), entry.mail)
+        why = self._service.explain(excerpt, tuple(entry.mail.users.splitlines()), entry.mail)
         return self._page(
             request,
             "message.html",
@@ -98,7 +95,7 @@ class Dashboard:
     async def teach(self, request: web.Request) -> web.Response:
         form, mail_id = await read_form(request), request.match_info["id"]
         if "undo" in form:
-            await self._gate.run(self._review.undo, mail_id)
+            await self._gate.run(self._review.undo, mail_id, form.get("shown", ""))
         elif label := _choice(form, "label", self._service.settings.label_names):
             await self._gate.run(self._review.teach, mail_id, label)
         else:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import socket
+from collections.abc import Callable
 
 from aiohttp import web
 
@@ -12,6 +13,7 @@ from spamd.doors.web.guard import Guard
 from spamd.doors.web.monitoring import Monitoring
 from spamd.doors.web.pages import asset
 from spamd.doors.web.sessions import Sessions
+from spamd.doors.web.vitals import Vitals
 from spamd.service.service import Service
 
 MAX_FORM_BYTES = 16 << 10
@@ -21,9 +23,9 @@ IDLE_SECONDS, STOP_SECONDS = 30, 5
 _unheard = logging.Logger("aiohttp", logging.CRITICAL)
 
 
-def application(service: Service, gate: Gate) -> web.Application:
-    guard, sessions = Guard(service.settings, gate), Sessions(service, gate)
-    monitoring, dashboard = Monitoring(service), Dashboard(service, gate)
+def application(service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vitals) -> web.Application:
+    guard, sessions = Guard(service.settings, gate), Sessions(service.logins, gate)
+    monitoring, dashboard = Monitoring(service, vitals), Dashboard(service, gate)
     app = web.Application(middlewares=[guard.check], client_max_size=MAX_FORM_BYTES)
     app.on_response_prepare.append(guard.add_headers)
     message = "/mail/{id:[0-9a-f]{32}}"
@@ -46,9 +48,9 @@ def application(service: Service, gate: Gate) -> web.Application:
 
 
 class WebDoor:
-    def __init__(self, service: Service, gate: Gate) -> None:
+    def __init__(self, service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vitals) -> None:
         self._runner = web.AppRunner(
-            application(service, gate),
+            application(service, gate, vitals),
             access_log=None,
             logger=_unheard,
             keepalive_timeout=IDLE_SECONDS,

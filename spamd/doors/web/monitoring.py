@@ -11,8 +11,9 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from spamd.doors.web.vitals import Vitals
 from spamd.failures import StoreUnavailable
-from spamd.service.admin.overview import Knowledge, Standing, standing
+from spamd.service.admin.overview import Knowledge, Standing
 from spamd.service.counters import SCAN_BUCKETS, Count
 from spamd.service.service import Service
 
@@ -60,25 +61,29 @@ class _Probe(Generic[T]):
 
 
 class Monitoring:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._head = _Probe(service.ping)
-        self._standing = _Probe(lambda: standing(service.settings, service.store, service.clock.now()))
+    def __init__(self, service: Service, vitals: Callable[[], Vitals]) -> None:
+        self._service, self._vitals = service, vitals
+        self._database = _Probe(service.database_state)
+        self._standing = _Probe(service.standing)
 
     async def health(self, request: web.Request) -> web.Response:
-        """200 even without a database: mail still flows, so a load balancer must keep this node."""
-        is_up = await self._head.answer() is not None
-        return web.json_response(
-            {
-                "status": "ok" if is_up else "degraded",
-                "database": "up" if is_up else "down",
-                "model": "ready" if self._service.judge.model().ready else "untrained",
-            }
-        )
+        """503 only if no worker takes mail. It flows without a database, so a balancer must keep the node."""
+        database: str = await self._database.answer() or "down"
+        vitals = self._vitals()
+        if database == "up" and vitals.has_faults:
+            database = "failing"
+        is_down = vitals.stalled == vitals.workers
+        health = {
+            "status": "down" if is_down else "degraded" if vitals.stalled or database != "up" else "ok",
+            "database": database,
+            "model": "ready" if self._service.is_ready else "untrained",
+        }
+        stalled = {"stalled_workers": vitals.stalled} if vitals.stalled else {}
+        return web.json_response(health | stalled, status=503 if is_down else 200)
 
     async def metrics(self, request: web.Request) -> web.Response:
         stored = await self._standing.answer()
-        snapshot = _Snapshot(self._service.counters.totals(), self._service.judge.model().ready, stored)
+        snapshot = _Snapshot(self._service.counters.totals(), self._service.is_ready, stored)
         return web.Response(body=generate_latest(snapshot), headers={"Content-Type": _TEXT_FORMAT})
 
 

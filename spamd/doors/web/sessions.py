@@ -9,7 +9,6 @@ from aiohttp.typedefs import Handler
 from spamd.doors.listening.gate import Gate
 from spamd.doors.web.pages import SESSION_COOKIE, form_token, notice, page, redirect
 from spamd.service.admin.logins import SESSION_SECONDS, Logins
-from spamd.service.service import Service
 
 
 async def read_form(request: web.Request) -> dict[str, str]:
@@ -18,8 +17,8 @@ async def read_form(request: web.Request) -> dict[str, str]:
 
 
 class Sessions:
-    def __init__(self, service: Service, gate: Gate) -> None:
-        self._logins, self._gate = Logins(service.store, service.clock), gate
+    def __init__(self, logins: Logins, gate: Gate) -> None:
+        self._logins, self._gate = logins, gate
 
     async def offer(self, request: web.Request) -> web.Response:
         """Only shows a button. A chat program that fetches the link for a preview gets no session."""

@@ -4,16 +4,23 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from spamd.config.settings import Settings
+from spamd.features.extract import Extractor
 from spamd.lesson import Source
+from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
 from spamd.likeness.signature import nearness_to, signature
 from spamd.mail.excerpt import Excerpt
+from spamd.model.model import Model
 from spamd.service.admin.weighing import FAINTEST, Clue, weigh
 from spamd.service.admin.wording import still_needed
-from spamd.service.scan.judge import Judge, sole
+from spamd.service.clock import Clock
+from spamd.service.scan.judge import Case, Judge, sole
 from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.overrides import MAX_OVERRIDES
+from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
-from spamd.service.service import Service
+from spamd.store.feed import Feed
 from spamd.store.records import Lesson, Mail
 
 LESSONS_SHOWN = 10
@@ -89,43 +96,44 @@ class Explanation:
         return Account(for_spam, for_ham, {"all other evidence": others} | self.fixed)
 
 
-def explain(
-    service: Service, excerpt: Excerpt, users: tuple[str, ...] = (), mail: Mail | None = None
-) -> Explanation:
-    """Blocks. It reads just the lessons that matter here, so the service need not be in sync."""
-    now, own = service.clock.now(), identity(excerpt)
-    mirror = Mirror(service.settings, service.store)
-    candidates = mirror.look_up(excerpt)
-    model = service.judge.model()
-    judge = Judge(service.settings, lambda: model, mirror)
-    verdict, weighing = judge.verdict(excerpt, now, users=users), weigh(judge, excerpt, sole(users))
-    fixed, decisive = {"baseline": weighing.baseline}, None
-    if verdict.reason is not Reason.MODEL and abs(verdict.score - weighing.score) > 1e-6:
-        fixed[_ADJUSTMENTS.get(verdict.reason, f"{verdict.reason} by policy")] = (
-            verdict.score - weighing.score
+class Explainer:
+    def __init__(self, settings: Settings, feed: Feed, mirror: Mirror, clock: Clock) -> None:
+        self._settings, self._feed, self._mirror, self._clock = settings, feed, mirror, clock
+        self._extractor, self._policy = Extractor(settings.features), Policy(settings)
+
+    def explain(
+        self, model: Model, excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None
+    ) -> Explanation:
+        """Blocks. The mirror must be fresh."""
+        now, own, user = self._clock.now(), identity(excerpt), sole(users)
+        judge = Judge(self._settings, lambda: model, self._mirror)
+        (verdict,) = judge.verdicts([Case(excerpt, users=users)], now)
+        weighing = weigh(model, self._extractor, self._policy, excerpt, user)
+        fixed, decisive = {"baseline": weighing.baseline}, None
+        if verdict.reason is not Reason.MODEL and abs(added := verdict.score - weighing.score) > 1e-6:
+            fixed[_ADJUSTMENTS.get(verdict.reason, f"{verdict.reason} by policy")] = added
+        if verdict.reason is Reason.REPORTED:
+            by_model = self._policy.by_model(judge.scores(excerpt, user).log_odds, model.ready)
+            decisive = self._mirror.overrides.against(by_model.label, excerpt, user, now)
+        candidates = self._feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+        bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
+        return Explanation(
+            verdict=verdict,
+            because=self._because(model, verdict) + _BY_OPENING * weighing.is_by_opening,
+            because_then=_BECAUSE[Reason(mail.reason)] if mail and mail.reason != verdict.reason else "",
+            fixed=fixed,
+            shares=weighing.shares | fixed,
+            clues=weighing.clues,
+            lessons=list(itertools.islice(bearings, LESSONS_SHOWN)),
         )
-    if verdict.reason is Reason.REPORTED:
-        by_model = judge.policy.by_model(judge.scores(excerpt, sole(users)).log_odds, model.ready)
-        decisive = mirror.overrides.against(by_model.label, excerpt, sole(users), now)
-    bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
-    return Explanation(
-        verdict=verdict,
-        because=_because(service, verdict) + _BY_OPENING * weighing.is_by_opening,
-        because_then=_BECAUSE[Reason(mail.reason)] if mail and mail.reason != verdict.reason else "",
-        fixed=fixed,
-        shares=weighing.shares | fixed,
-        clues=weighing.clues,
-        lessons=list(itertools.islice(bearings, LESSONS_SHOWN)),
-    )
 
-
-def _because(service: Service, verdict: Verdict) -> str:
-    text = _BECAUSE[verdict.reason]
-    if verdict.reason is Reason.UNTRAINED and (needs := still_needed(service.judge.model().needs)):
-        return f"{text} It needs {needs}."
-    if verdict.reason is Reason.MODEL:
-        return f"{text} Spam starts at {service.settings.tagging.threshold:g} points."
-    return text
+    def _because(self, model: Model, verdict: Verdict) -> str:
+        text = _BECAUSE[verdict.reason]
+        if verdict.reason is Reason.UNTRAINED and (needs := still_needed(model.needs)):
+            return f"{text} It needs {needs}."
+        if verdict.reason is Reason.MODEL:
+            return f"{text} Spam starts at {self._settings.tagging.threshold:g} points."
+        return text
 
 
 def _bearings(

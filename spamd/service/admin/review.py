@@ -4,15 +4,17 @@ import logging
 import re
 from dataclasses import dataclass
 
+from spamd.config.settings import Settings
 from spamd.failures import MissingInput
 from spamd.lesson import Source
 from spamd.likeness.identity import identity
 from spamd.mail.excerpt import Excerpt
+from spamd.service.clock import Clock
 from spamd.service.scan.reading import make_lesson
-from spamd.service.service import Service
 from spamd.store.history import Search
 from spamd.store.lessons import Selection
-from spamd.store.records import ADMIN, Mail
+from spamd.store.records import Mail
+from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -20,15 +22,15 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class Entry:
     mail: Mail
-    taught: str | None  # the label last stated for it
-    can_undo: bool  # the admin has given a lesson about it
+    learned: str | None  # the label of the latest lesson about it that was not inferred
+    admin_label: str | None  # of the admin's lesson in force, which Undo takes back
 
 
 class Review:
     """Everything here blocks."""
 
-    def __init__(self, service: Service) -> None:
-        self._service, self._store = service, service.store
+    def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
+        self._settings, self._store, self._clock = settings, store, clock
 
     def find(
         self, text: str, label: str, since: float | None, by_doubt: bool, limit: int, skip: int = 0
@@ -36,7 +38,7 @@ class Review:
         """`text` is an id, or part of the sender, a recipient or the subject."""
         if re.fullmatch("[0-9a-f]{32}", key := text.lower()) and (known := self._store.mail.get([key])):
             return self._entries([known[key]])
-        nearest = self._service.settings.tagging.threshold if by_doubt else None
+        nearest = self._settings.tagging.threshold if by_doubt else None
         found = self._store.history.search(Search(text, label=label, since=since), limit, skip, nearest)
         known = self._store.mail.get([x.id for x in found])
         return self._entries([known[x.id] for x in found if x.id in known])
@@ -45,31 +47,31 @@ class Review:
         identities = [identity(excerpt) for _, excerpt in messages]
         stated = self._store.history.statements(identities)
         labels = {x.identity: x.label for x in stated}
-        by_admin = {x.identity for x in stated if x.source == Source.ADMIN}
+        by_admin = {x.identity: x.label for x in stated if x.source == Source.ADMIN}
         return [
-            Entry(mail, labels.get(key), key in by_admin)
+            Entry(mail, labels.get(key), by_admin.get(key))
             for (mail, _), key in zip(messages, identities, strict=True)
         ]
 
     def open(self, mail_id: str) -> tuple[Entry, Excerpt]:
         found = self._store.mail.get([mail_id]).get(mail_id)
         if found is None:
-            days = self._service.settings.retention.mail_days
+            days = self._settings.retention.mail_days
             raise MissingInput(f"It is not remembered. Scanned mail is kept for {days:g} days.")
         return self._entries([found])[0], found[1]
 
     def teach(self, mail_id: str, label: str) -> None:
         entry, excerpt = self.open(mail_id)
-        lesson = make_lesson(excerpt, label, Source.ADMIN, self._service.clock.now(), mail=entry.mail)
+        lesson = make_lesson(excerpt, label, Source.ADMIN, self._clock.now(), mail=entry.mail)
         added = self._store.lessons.append([lesson])
         log.info("dashboard: learned id=%s label=%s new=%d", mail_id, label, added)
 
-    def undo(self, mail_id: str) -> None:
-        """Users' reports about the message stay."""
+    def undo(self, mail_id: str, shown: str = "") -> None:
+        """Takes back the admin's latest lesson, which puts the one before it in force again.
+
+        `shown` is the label that the page showed for it, so that a second click takes back nothing more.
+        """
         lessons = self._store.lessons
-        given = [
-            x.position
-            for x in lessons.newest(Selection(lessons.about([identity(self.open(mail_id)[1])]), ADMIN))
-            if x.source is Source.ADMIN
-        ]
-        log.info("dashboard: took back id=%s lessons=%d", mail_id, lessons.take_back(Selection(given)))
+        about = Selection(lessons.about([identity(self.open(mail_id)[1])]), source=Source.ADMIN)
+        latest = [x.position for x in lessons.newest(about, 1) if shown in ("", x.label)]
+        log.info("dashboard: took back id=%s lessons=%d", mail_id, lessons.take_back(Selection(latest)))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spamd.features import evidence
+from spamd.features.extract import Extractor
 from spamd.mail.excerpt import Excerpt
-from spamd.service.scan.judge import Judge
+from spamd.model.model import Model
 from spamd.service.scan.policy import Policy
 
 FAINTEST = 0.005  # less would print as 0.00
@@ -33,18 +34,16 @@ class Weighing:
     is_by_opening: bool  # the rest of the text looked like padding, and was left out
 
 
-def weigh(judge: Judge, excerpt: Excerpt, user: str | None) -> Weighing:
-    features = judge.extractor.extract(excerpt)
-    parts = judge.model().contributions(features, user)
+def weigh(model: Model, extractor: Extractor, policy: Policy, excerpt: Excerpt, user: str | None) -> Weighing:
+    features = extractor.extract(excerpt)
+    parts = model.contributions(features, user)
     models = {"naive Bayes": parts.bayes, "logistic regression": parts.logistic}
     extras = {"built-in hints": parts.hints, "the recipient's taste": parts.taste}
     models |= {name: shares for name, shares in extras.items() if shares.any()}
     together = np.sum(list(models.values()), axis=0)
-    score, slopes = _tangent(judge.policy, together.sum(axis=1) + parts.constant)
+    score, slopes = _tangent(policy, together.sum(axis=1) + parts.constant)
     shares = {name: float(slopes @ x.sum(axis=1)) for name, x in models.items()}
-    clues = [
-        _clue(x, excerpt) for x in evidence.explain(judge.extractor, excerpt, features, slopes @ together)
-    ]
+    clues = [_clue(x, excerpt) for x in evidence.explain(extractor, excerpt, features, slopes @ together)]
     clues.sort(key=lambda clue: -abs(clue.points))
     return Weighing(score, score - sum(shares.values()), shares, clues, parts.opening is not None)
 

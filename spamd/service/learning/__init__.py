@@ -1,1 +1,1 @@
-"""From the lesson log to the model, and the lessons that nobody states."""
+"""From the lesson log to the model, and the upkeep of both: checkpoints, silence and expiry."""

@@ -4,7 +4,6 @@ import hashlib
 import logging
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 
 import msgspec
 
@@ -23,8 +22,6 @@ log = logging.getLogger(__name__)
 
 CACHED = 1500
 BATCH = 100
-
-Progress = Callable[[int], object]  # called with each amount done
 
 
 class Trainer:
@@ -86,11 +83,6 @@ class Trainer:
             self.at = Head(self.at.epoch, max(start, self.head.position))
         return self.at.position - start
 
-    def catch_up(self, progress: Progress = lambda count: None) -> None:
-        progress(self.step())
-        while self.behind:
-            progress(self.step())
-
     def save(self, now: float) -> None:
         if self.at != self.saved and self.at.position and not self.is_outdated:
             self._store.checkpoints.save(self.at, self._version, self._learner.dump(), now)
@@ -129,18 +121,3 @@ class Trainer:
             return self._cache[position]
         lesson = self._store.feed.at(position)
         return self._features(lesson) if lesson else None
-
-
-def up_to_date(
-    settings: Settings,
-    store: Store,
-    watch: Callable[[int], AbstractContextManager[Progress]] = lambda total: nullcontext(lambda count: None),
-) -> Trainer:
-    """A new trainer whose model has every lesson in the log. `watch` is told how many it has to learn."""
-    while True:
-        trainer = Trainer(settings, store)
-        trainer.load()
-        with watch(trainer.behind) as progress:
-            trainer.catch_up(progress)
-        if not trainer.is_outdated:  # else lessons were taken back meanwhile
-            return trainer

@@ -4,13 +4,15 @@ import logging
 import socket
 from typing import TYPE_CHECKING
 
+from spamd.config.settings import Settings
 from spamd.model.readiness import FROM_ADMIN
+from spamd.service.clock import Clock
 from spamd.service.learning.retention import expire
 from spamd.service.learning.silence import learn_from_silence
 from spamd.service.learning.trainer import Trainer
-from spamd.service.service import Service
 from spamd.store.leases import UPKEEP
 from spamd.store.records import Lesson
+from spamd.store.store import Store
 
 if TYPE_CHECKING:
     from spamd.model.drift import DriftDetector
@@ -28,10 +30,10 @@ RETRY_SECONDS = 300
 
 
 class Upkeep:
-    def __init__(self, service: Service) -> None:
-        self._service, self._store, self._clock = service, service.store, service.clock
+    def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
+        self._settings, self._store, self._clock = settings, store, clock
         # The same after a restart, which so takes its lease back at once.
-        listener = next(iter(service.settings.listeners.values()), None)
+        listener = next(iter(settings.listeners.values()), None)
         self._node = f"{socket.gethostname()} {listener and listener.listen}"
         self._is_ours = False
         self._claimed_at = float("-inf")
@@ -61,11 +63,11 @@ class Upkeep:
             trainer.save(now)
             self._saved_at = self._save_after = now
         elif self._expiring:
-            self._expiring = expire(self._store, self._service.settings.retention, now)
+            self._expiring = expire(self._store, self._settings.retention, now)
         elif now >= self._next_housekeeping and not trainer.behind:
             self._next_housekeeping, self._expiring = now + HOUSEKEEPING_SECONDS, True
             self._watch_for_drift(now)
-            if learned := learn_from_silence(self._service.settings, self._store, trainer.model, now):
+            if learned := learn_from_silence(self._settings, self._store, trainer.model, now):
                 log.info("learned %d messages from silence", learned)
         self._is_ours = True
 

@@ -1,1 +1,1 @@
-"""From a user's report to lessons and a receipt."""
+"""From a user's report or reply to lessons and a receipt."""

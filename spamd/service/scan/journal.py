@@ -1,28 +1,36 @@
 """Holds what mail leaves behind until a thread writes it, so that mail never waits for the database."""
 
-import itertools
 import threading
 from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeVar
 
-from spamd.service.learning.replies import Sent, lessons_from_replies
-from spamd.service.scan.mirror import pair
 from spamd.store.records import Arrival
-from spamd.store.store import Store
+from spamd.store.remembered import RememberedMail
 
 FLUSH_SECONDS = 0.25
 BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it
 WRITTEN_SECONDS = 2 * FLUSH_SECONDS  # by when another process has written what it held
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
 _BATCH = 500
-_MAX_CORRESPONDENTS = 20  # of one message: a circular says little about each recipient
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """A message that a user wrote."""
+
+    time: float
+    user: str
+    recipients: tuple[str, ...]
+    answers: str | None  # the Message-ID that it replies to
+
+
 class Journal:
-    def __init__(self, store: Store) -> None:
-        self._store, self._mail = store, store.mail  # made here, or the first mail would pay for it
+    def __init__(self, mail: RememberedMail, note: Callable[[list[Sent]], None]) -> None:
+        self._mail, self._note = mail, note
         self._arrivals: deque[Arrival] = deque()
         self._sent: deque[Sent] = deque()
         self._unwritten: list[Arrival] = []
@@ -53,17 +61,6 @@ class Journal:
             if self._unnoted:
                 self._note(self._unnoted)
             self._unnoted = []
-
-    def _note(self, batch: list[Sent]) -> None:
-        wrote = {
-            (sent.user, pair(sent.user, address)): sent.time
-            for sent in batch
-            for address in itertools.islice(sent.recipients, _MAX_CORRESPONDENTS)
-            if address != sent.user  # spam is often forged to come from its own recipient
-        }
-        self._store.people.note({sent.user: sent.time for sent in batch}, wrote)
-        if lessons := lessons_from_replies(batch, self._mail):
-            self._store.lessons.append(lessons)
 
 
 def _take(queue: deque[T]) -> list[T]:

@@ -5,12 +5,8 @@ import threading
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
-from spamd.likeness.copy_key import copy_key
-from spamd.likeness.identity import identity
-from spamd.likeness.signature import HANDLES, hashes_of, signature
-from spamd.mail.excerpt import Excerpt
-from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides, OverridesOnDemand, overriding
-from spamd.store.records import Head, Lesson
+from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
+from spamd.store.records import Head
 from spamd.store.store import Store
 
 MAX_CORRESPONDENTS = 200_000
@@ -50,25 +46,6 @@ class Mirror:
                 since = self._polled_at - _CLOCK_SLACK
                 self.correspondents.update(self._store.feed.correspondents(since, MAX_CORRESPONDENTS))
                 self._polled_at = now
-
-    def read_on_demand(self) -> None:
-        """Instead of a refresh, for a command that scores many messages for no user in particular."""
-        self.overrides = OverridesOnDemand(self._settings, self._store.feed)
-
-    def look_up(self, excerpt: Excerpt) -> list[Lesson]:
-        """Instead of a refresh, loads only the overrides that may bear on one message.
-
-        Returns every lesson in force that may, newest first.
-        """
-        own, handles = identity(excerpt), set(hashes_of(signature(excerpt), HANDLES))
-        found = [
-            x
-            for x in self._store.feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
-            if x.identity == own or not handles.isdisjoint(hashes_of(x.signature, HANDLES))
-        ]
-        self.overrides = Overrides(self._settings)
-        self.overrides.add(filter(overriding(self._store.feed), reversed(found)))
-        return found
 
     def _is_stale(self, head: Head, now: float) -> bool:
         """Loading afresh is what drops the expired, and so bounds the memory."""

@@ -1,9 +1,8 @@
 """Reports that decide for copies of a message, whatever the model says."""
 
-import functools
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import repeat
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from spamd.config.settings import Settings
@@ -13,7 +12,6 @@ from spamd.likeness.identity import identity
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
-from spamd.store.feed import Feed
 from spamd.store.records import ADMIN, Lesson
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
@@ -59,29 +57,27 @@ class _Bucket:
 
 
 class Overrides:
-    """One thread may add while another asks."""
+    """One thread may add while others ask."""
 
     def __init__(self, settings: Settings) -> None:
         self.lifetime = settings.feedback.override_days * DAY
         self._agreement = settings.feedback.agreement
-        names = settings.label_names
-        self._rivals = {label: [other for other in names if other != label] for label in names}
+        self._label_names = settings.label_names
         self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)
-        self._given: set[tuple[str, str]] = set()  # a bucket's key, and how it begins, with each label in it
+        self._labels: dict[str, set[str]] = defaultdict(set)  # by copy key, and by sender key
+        self._indexing = threading.Lock()
         self._replaced: set[int] = set()
 
     def add(self, lessons: Iterable[Lesson]) -> None:
         for x in lessons:
-            if x.label in self._rivals:
+            if x.label in self._label_names:
                 self._buckets[x.copy_key].unindexed.append(
                     Override(x.position, x.time, x.label, x.teacher, x.identity, x.signature)
                 )
-                self._note(x.copy_key, x.label)
+                for key in (x.copy_key, x.copy_key[:SENDER_KEY_LENGTH]):
+                    self._labels[key].add(x.label)
             if x.replaces:
                 self._replaced.add(x.replaces)
-
-    def _note(self, key: str, label: str) -> None:
-        self._given.update(((key, label), (key[:SENDER_KEY_LENGTH], label)))
 
     def against(self, label: str, excerpt: Excerpt, user: str | None, now: float) -> Override | None:
         """The lesson that puts another label in the place of the model's, if there is one.
@@ -92,18 +88,15 @@ class Overrides:
             label, key := copy_key(excerpt)
         ):
             return None
-        if not (copies := self._bucket(key, now).copies(excerpt, label)):
-            return None
+        with self._indexing:
+            copies = self._buckets[key].copies(excerpt, label)
         live = (x for x in copies if x.time > now - self.lifetime)
         last_word = {x.teacher: x for x in live if x.position not in self._replaced}
         decisive = last_word.get(user or ADMIN) or last_word.get(ADMIN) or self._agreed(last_word.values())
         return decisive if decisive and decisive.label != label else None
 
     def _disputes(self, label: str, key: str) -> bool:
-        return not self._given.isdisjoint(zip(repeat(key), self._rivals[label]))
-
-    def _bucket(self, key: str, now: float) -> _Bucket:
-        return self._buckets[key]
+        return key in self._labels and self._labels[key] != {label}
 
     def _agreed(self, voices: Iterable[Override]) -> Override | None:
         sides = defaultdict(list)
@@ -113,24 +106,3 @@ class Overrides:
         largest = max(sides.values(), key=len, default=[])
         is_tie = sum(len(side) == len(largest) for side in sides.values()) > 1
         return largest[-1] if len(largest) >= self._agreement and not is_tie else None
-
-
-def overriding(feed: Feed) -> Callable[[Lesson], bool]:
-    """A test for lessons that were looked up by key: is it among those that the daemon holds?"""
-    floor = functools.cache(lambda source: feed.last_left_out(source, MAX_OVERRIDES))
-    return lambda lesson: lesson.source.overrides and lesson.position > floor(lesson.source)
-
-
-class OverridesOnDemand(Overrides):
-    """Reads a bucket when it first disputes a verdict, which few do. For one thread that may wait."""
-
-    def __init__(self, settings: Settings, feed: Feed) -> None:
-        super().__init__(settings)
-        self._feed, self._is_overriding = feed, overriding(feed)
-        for key, label in feed.copy_labels():
-            self._note(key, label)
-
-    def _bucket(self, key: str, now: float) -> _Bucket:
-        if key not in self._buckets:
-            self.add(filter(self._is_overriding, self._feed.copies(key, now - self.lifetime, MAX_OVERRIDES)))
-        return self._buckets[key]

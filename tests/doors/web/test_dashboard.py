@@ -56,9 +56,22 @@ def test_the_buttons_teach_correct_and_undo(tmp_path, database_url):
             assert site.lessons() == {"spam": 1, label: 1}
             assert f"Learned as {label}" in admin.get("/").text
         assert admin.press(path, label="eggs").status == 400
-        admin.press(path, undo="1")
+        for _ in range(2):  # a double click
+            assert admin.press(path, undo="1", shown="news").status == 303
+            assert site.lessons() == {"spam": 1, "ham": 1}
+        assert 'name="shown" value="ham"' in admin.get(path).text
+        admin.press(path, undo="1", shown="ham")
         assert site.lessons() == {"spam": 1}
         assert f"reported by {letters.USER}" in admin.get(path).text
+
+
+def test_undo_keeps_the_admins_earlier_lesson(site, admin):
+    (key,) = deliver(site, letters.pitch())
+    site.learn("spam", letters.pitch())
+    admin.press(f"/mail/{key}", label="ham")
+    admin.press(f"/mail/{key}", undo="1")
+    site.catch_up()
+    assert site.lessons() == {"spam": 1} and site.verdict(letters.pitch(2)).is_spam
 
 
 def test_a_message_shows_its_evidence_in_its_text(site, admin):

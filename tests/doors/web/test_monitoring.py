@@ -1,5 +1,9 @@
 import json
+import os
 import re
+import shutil
+import signal
+import sqlite3
 import subprocess
 import threading
 
@@ -48,6 +52,39 @@ def test_an_outage_is_reported_and_the_node_stays_in_service(tmp_path, admin):
     assert (page := admin.get("/")).status == 503 and str(tmp_path) not in page.text
     (tmp_path / "away").rename(tmp_path / "spamd.db")
     assert metrics(admin)["spamd_database_up"] == 1 and admin.get("/").status == 200
+
+
+def health(visitor):
+    answer = visitor.get("/healthz")
+    return {"code": answer.status} | json.loads(answer.text)
+
+
+def test_a_full_disk_is_reported_before_any_write_fails(admin, monkeypatch):
+    usage = shutil.disk_usage(".")
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=4096))
+    assert health(admin) == {"code": 200, "status": "degraded", "database": "full", "model": "untrained"}
+
+
+def test_health_follows_writes_that_fail_and_a_worker_that_hangs(tmp_path):
+    visitor = Visitor(free_port())
+    with Daemon(tmp_path, workers=1, web={"listen": f"127.0.0.1:{visitor.port}"}) as daemon:
+        assert health(visitor)["status"] == "ok"
+        database = sqlite3.connect(tmp_path / "spamd.db", timeout=30)
+        database.execute("CREATE TRIGGER refuse BEFORE INSERT ON mail BEGIN SELECT RAISE(FAIL, 'full'); END")
+        daemon.deliver(letters.ham(1))
+        eventually(lambda: health(visitor)["database"] == "failing")
+        assert health(visitor).items() >= {"code": 200, "status": "degraded"}.items()
+        database.execute("DROP TRIGGER refuse")
+        database.close()
+        eventually(lambda: health(visitor)["status"] == "ok")
+        worker = daemon.children()[1]
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            eventually(lambda: health(visitor)["status"] == "down")
+            assert health(visitor).items() >= {"code": 503, "stalled_workers": 1}.items()
+        finally:
+            os.kill(worker, signal.SIGCONT)
+        eventually(lambda: health(visitor)["status"] == "ok")
 
 
 def test_a_hung_database_holds_up_no_probe(site, monkeypatch):

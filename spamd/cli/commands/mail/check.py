@@ -30,12 +30,7 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)
     judge, now = Judge(settings, lambda: model, mirror), time.time()
     users = (site.user(settings, user),) if user else ()
-    if user:
-        mirror.refresh(now)
-    elif len(messages) == 1:
-        mirror.look_up(read(messages[0].read()))
-    else:
-        mirror.read_on_demand()
+    mirror.refresh(now)
     store.close()  # each process that shares the work connects for itself
 
     def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:

@@ -28,7 +28,6 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     """
     settings = site.settings()
     from spamd.mailboxes.stored import find_messages
-    from spamd.service.admin.explanation import explain
     from spamd.service.clock import Clock
     from spamd.service.service import Service
 
@@ -39,14 +38,11 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
         raise MissingInput(f"{message}: it holds no message")
     model = site.trained(settings, store).model
     service = Service(settings, store, lambda: model, Clock())
-    # Syncing loads every override and correspondent, and only a file for a user needs the latter.
-    if user and stored:
-        service.sync()
     chosen = (site.user(settings, user),) if user else ()
 
     def show(name: str, excerpt: Excerpt, mail: Mail | None = None) -> None:
         users = chosen or (tuple(mail.users.splitlines()) if mail else ())
-        why = explain(service, excerpt, users, mail)
+        why = service.explain(excerpt, users, mail)
         if as_json:
             facts = {"id" if mail else "path": name, "threshold": settings.tagging.threshold}
             print_json(facts | _as_data(excerpt, users, mail, why, why.account(top)))
@@ -58,7 +54,7 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
         show(mail.id, excerpt, mail)
     for number, file in enumerate(stored):
         click.echo(nl=number > 0 and not as_json)
-        show(file.name, service.judge.in_context(service.read(file.read()), chosen))
+        show(file.name, service.read(file.read()))
 
 
 def _as_data(

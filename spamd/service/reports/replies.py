@@ -2,31 +2,37 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from spamd.lesson import HAM, Source
 from spamd.likeness.sketch import MESSAGE_ID, message_id_anchor
 from spamd.mail.excerpt import Excerpt
 from spamd.service.reports.mailbox import Mailbox
+from spamd.service.scan.journal import Sent
+from spamd.service.scan.mirror import pair
 from spamd.service.scan.reading import make_lesson
 from spamd.service.users.names import addresses_in, normal
 from spamd.store.records import Lesson
 from spamd.store.remembered import RememberedMail
+from spamd.store.store import Store
 
 _CANDIDATES = 8
+_MAX_CORRESPONDENTS = 20  # of one message: a circular says little about each recipient
 
 
-@dataclass(frozen=True, slots=True)
-class Sent:
-    """A message that a user wrote."""
+def note_sent(store: Store, batch: Sequence[Sent]) -> None:
+    """Stores who was active and whom they wrote to, and the lessons that their replies give."""
+    wrote = {
+        (sent.user, pair(sent.user, address)): sent.time
+        for sent in batch
+        for address in sent.recipients[:_MAX_CORRESPONDENTS]
+        if address != sent.user  # spam is often forged to come from its own recipient
+    }
+    store.people.note({sent.user: sent.time for sent in batch}, wrote)
+    if lessons := _lessons_from_replies(batch, store.mail):
+        store.lessons.append(lessons)
 
-    time: float
-    user: str
-    recipients: tuple[str, ...]
-    answers: str | None  # the Message-ID that it replies to
 
-
-def lessons_from_replies(batch: Sequence[Sent], remembered: RememberedMail) -> list[Lesson]:
+def _lessons_from_replies(batch: Sequence[Sent], remembered: RememberedMail) -> list[Lesson]:
     lessons = []
     for user, own in itertools.groupby(sorted(batch, key=lambda sent: sent.user), lambda sent: sent.user):
         mailbox = Mailbox(remembered, user)

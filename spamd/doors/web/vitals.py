@@ -1,0 +1,10 @@
+"""What the dashboard's process is told about the daemon's other processes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Vitals:
+    workers: int = 1
+    stalled: int = 0  # workers that are hung or not running
+    has_faults: bool = False  # some process failed the last time that it used the database
