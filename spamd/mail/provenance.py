@@ -3,15 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from spamd.mail.login import read_login
 from spamd.mail.mime.fields import message_ids, name_and_address, read_fields
 from spamd.mail.text.charsets import decode_header
 
-# Postfix writes the login directly before "by". The client's name and certificate come earlier, and
-# its recipient later, so neither can pass for it.
-_LOGIN = re.compile(
-    rb"from \S++ \([^()]*+\)(?>(?: ++\((?!Authenticated sender: )(?>(?:[^()]++|\([^()]*+\))*)\))*)"
-    rb" ++\(Authenticated sender: ([^()]{1,254}+)\) ++by "
-)
 _REPORT_TYPE = re.compile(
     rb"multipart/report(?!.*feedback-report)|message/(?:delivery-status|disposition-notif)"
 )
@@ -21,7 +16,7 @@ _FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉�
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
-    login: str | None = None  # from the topmost Received line, which our own MTA wrote
+    login: str | None = None  # as our own MTA wrote it
     resent_from: str | None = None
     automatic: bool = False  # a bounce, an auto-reply or a read receipt
     is_forward: bool = False  # by its headers; a forward with none of the usual marks is not noticed
@@ -30,11 +25,10 @@ class Provenance:
 
 def read_provenance(raw: bytes) -> Provenance:
     fields = read_fields(raw)
-    login = _LOGIN.match(fields.get(b"received", b"")[:4000])
     resent_from = name_and_address(fields[b"resent-from"])[1] if b"resent-from" in fields else ""
     subject = decode_header(fields.get(b"subject", b"")[:300]).decode("utf-8", "ignore")
     return Provenance(
-        login=login[1].decode("utf-8", "replace") if login else None,
+        login=read_login(raw),
         resent_from=resent_from or None,
         # The other fields of a redirect are those of the message that is passed on.
         automatic=not resent_from and _is_automatic(fields),

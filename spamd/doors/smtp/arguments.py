@@ -9,6 +9,7 @@ XFORWARD_NAMES = ("NAME", "ADDR", "PORT", "PROTO", "HELO", "IDENT", "SOURCE")
 _PATH = re.compile(
     r'(FROM|TO): *+(?:<((?>(?:[^">]++|"(?>(?:[^"\\]|\\.)*)")*))>|([^ <>]++))( .*)?', re.I | re.A
 )
+_XTEXT = re.compile(r"\+([0-9A-F]{2})")
 _ROUTE = re.compile(r"\A@[^:]*:")
 
 
@@ -31,6 +32,17 @@ class Path(msgspec.Struct, frozen=True, gc=False):
         if given.startswith("@"):
             given = _ROUTE.sub("", given)
         return given if given.isascii() else given.encode("latin-1").decode(errors="replace")
+
+    @property
+    def original(self) -> str:
+        """The address that the mail was sent to, before the MTA expanded aliases (RFC 3461 4.2).
+
+        >>> Path("user@example.com", ("ORCPT=rfc822;spam+2Bx@example.com",)).original
+        'spam+x@example.com'
+        """
+        if (given := self.value("ORCPT")) is None:
+            return self.address
+        return Path(_XTEXT.sub(lambda code: chr(int(code[1], 16)), given.partition(";")[2])).address
 
     def value(self, keyword: str) -> str | None:
         for parameter in self.parameters:

@@ -15,6 +15,7 @@ from spamd.doors.smtp.proxy import Proxy
 from spamd.doors.smtp.reply import Reply
 from spamd.failures import ReportRefused, TemporaryFailure
 from spamd.mail.edits import splice
+from spamd.mail.login import without_login
 from spamd.service.envelope import Envelope
 from spamd.service.service import Incoming, Scan
 
@@ -41,7 +42,7 @@ class Transaction:
         self._deadline = now + proxy.gate.limits.relay_seconds
         if len(self.recipients) >= MAX_RECIPIENTS:
             return replies.TOO_MANY_RECIPIENTS
-        if self._service.is_feedback(recipient.address, self._from):
+        if self._feedback_address(recipient):
             self.recipients.append((recipient, True))
             return replies.RECIPIENT_OK
         if self._relayed and proxy.next_hop.replies_per_recipient and not proxy.lmtp:
@@ -57,7 +58,7 @@ class Transaction:
         self._deadline = now + self._proxy.gate.limits.relay_seconds
         if self._proxy.trusted:  # a redirect shows only in the message
             self.recipients = [
-                (path, reports or self._service.is_feedback(path.address, self._from, raw))
+                (path, reports or bool(self._feedback_address(path, raw)))
                 for path, reports in self.recipients
             ]
         ordinary = [path for path, reports in self.recipients if not reports]
@@ -75,6 +76,11 @@ class Transaction:
     def close(self) -> None:
         self._delivery.close()
 
+    def _feedback_address(self, recipient: Path, raw: bytes | None = None) -> str | None:
+        """A catch-all alias may have taken the place of the one that a user wrote to."""
+        names = (recipient.original, recipient.address) if self._proxy.trusted else (recipient.address,)
+        return next((x for x in dict.fromkeys(names) if self._service.is_feedback(x, self._from, raw)), None)
+
     async def _offer(self, recipient: Path) -> Reply:
         loops = self._proxy.loops
         origin = loops.origin(self._xforward) if self._xforward else None
@@ -89,8 +95,9 @@ class Transaction:
             loops.leave(request)
 
     async def _report(self, raw: bytes, recipients: Sequence[Path]) -> Reply:
+        envelope = self._envelope([Path.to(self._feedback_address(x, raw) or "") or x for x in recipients])
         try:
-            receipt = await self._proxy.gate.run(self._service.report, raw, self._envelope(recipients))
+            receipt = await self._proxy.gate.run(self._service.report, raw, envelope)
         except (ReportRefused, TemporaryFailure) as failure:
             return replies.reply_to_failure(failure)  # the service has logged it
         if receipt.acknowledgement:
@@ -103,7 +110,7 @@ class Transaction:
             return [_loop()] * len(recipients)
         envelope = self._envelope(recipients)
         if self._proxy.trusted:
-            results = await self._send([raw], recipients)
+            results = await self._send(without_login(raw), recipients)
             if results[0].ok:
                 _record(self._service.sent, raw, envelope)
             return results
