@@ -1,5 +1,5 @@
-require ["fileinto", "mailbox"];
+require ["fileinto", "mailbox", "special-use"];
 
 if header :is "X-Spam-Flag" "YES" {
-  fileinto :create "Junk";
+  fileinto :specialuse "\\Junk" :create "Junk";
 }

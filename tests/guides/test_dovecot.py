@@ -1,7 +1,12 @@
 """The Dovecot guide: a real Postfix, the LMTP listener, and a real Dovecot with Sieve and IMAP."""
 
+import itertools
+import json
+import re
+
 import pytest
 
+from spamd.mailboxes import folder_names
 from tests.guides.mail import FORGED, assert_tagged_once, await_match, is_flagged, miss, taught
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
@@ -12,6 +17,19 @@ from tests.rigs.postfix import Postfix
 from tests.rigs.snippets import SOCKET, SOCKET_GROUP, settings
 
 PORTS = {10025: free_port(), 10028: free_port()}
+SPECIAL_USE = r"""
+namespace inbox {
+  prefix = INBOX.
+  mailbox Sifted {
+    special_use = \Junk
+    auto = create
+  }
+  mailbox Gone {
+    special_use = \Trash
+  }
+}
+"""
+NUMBERS = itertools.count(100)
 
 
 @pytest.fixture(scope="module")
@@ -84,12 +102,69 @@ def test_moving_into_junk_teaches_spam_and_moving_out_teaches_ham(postfix, dovec
     assert not is_flagged(dovecot.take())
 
 
-def test_throwing_spam_away_teaches_nothing(postfix, dovecot, daemon):
-    with dovecot.imap() as imap:
-        arrive(postfix, imap, letters.pitch(2), "Junk")
-        before = daemon.log.count("report from=")
-        move(imap, "Junk", "Trash")
-    assert daemon.log.count("report from=") == before
+def taught_by_move(dovecot, daemon, source, target):
+    """The labels that the colleague reports by moving a new message."""
+    before = len(daemon.log)
+    with dovecot.imap(COLLEAGUE) as imap:
+        imap.create(source)
+        assert imap.append(source, None, None, letters.ham(next(NUMBERS)))[0] == "OK"
+        move(imap, source, target)
+    assert "Error" not in dovecot.log
+    return re.findall(rf"report from={COLLEAGUE} label=(\w+)", daemon.log[before:])
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "labels"),
+    [
+        ("INBOX", "Spam", ["spam"]),
+        ("INBOX", '"Junk E-mail"', ["spam"]),
+        ("INBOX", "Junk.Lottery", ["spam"]),
+        ("INBOX", "INBOX.Junk", ["spam"]),
+        ("INBOX", '"Courrier ind&AOk-sirable"', ["spam"]),
+        ("INBOX", "&BCEEPwQwBDw-", ["spam"]),  # Спам
+        ("Trash", "Junk", ["spam"]),
+        ("Spam", "INBOX", ["ham"]),
+        ("Junk.Lottery", "Projects", ["ham"]),
+        ("Junk", '"Not Spam"', ["ham"]),
+        ("Junk", "Trash", []),
+        ("Junk", "INBOX.Trash", []),
+        ("Junk", "Papierkorb", []),
+        ("Junk", "Corbeille", []),
+        ("Junk", '"Deleted Items.Old"', []),
+        ("Junk", "Junk.Lottery", []),
+        ("INBOX", "Archive", []),
+        ("INBOX", "Junkers", []),
+        ("Trash", "INBOX", []),
+    ],
+)
+def test_a_move_teaches_what_the_folders_names_mean(dovecot, daemon, source, target, labels):
+    assert taught_by_move(dovecot, daemon, source, target) == labels
+
+
+def test_special_use_counts_whatever_the_name(public, command, local, daemon):
+    with Dovecot(public / "special", command, local, SPECIAL_USE) as dovecot:
+        assert taught_by_move(dovecot, daemon, "INBOX", "INBOX.Sifted") == ["spam"]
+        assert taught_by_move(dovecot, daemon, "INBOX.Sifted", "INBOX") == ["ham"]
+        assert taught_by_move(dovecot, daemon, "INBOX.Sifted", "INBOX.Gone") == []
+        dovecot.deliver(b"X-Spam-Flag: YES\r\n" + letters.pitch(3))
+        assert is_flagged(dovecot.take(mailbox="Sifted"))
+
+
+def test_an_ordinary_move_starts_no_program(public, local, daemon):
+    with Dovecot(public / "failing", "/bin/false", local) as dovecot:
+        assert taught_by_move(dovecot, daemon, "INBOX", "Projects") == []
+        with dovecot.imap(COLLEAGUE) as imap:
+            move(imap, "Projects", "Junk")
+        eventually(lambda: "Error" in dovecot.log)
+
+
+def test_the_script_asks_spamd_about_every_name_of_a_spam_folder():
+    script = (PROJECT / "config/dovecot/report.sieve").read_text()
+    parts = [x.encode() for x in json.loads(re.search(r":contains .* (\[[^]]+\])", script)[1])]
+    names = [name.strip() for name in folder_names._NAMES["spam"].split(",")]
+    spellings = [spell(name) for name in names for spell in (str.lower, str.title, str.upper)]
+    # Like Sieve's comparator, bytes.lower() folds ASCII alone.
+    assert [x for x in spellings if not any(part in x.encode().lower() for part in parts)] == []
 
 
 def test_a_move_works_while_the_daemon_is_down(postfix, dovecot, daemon):

@@ -8,7 +8,8 @@ GUIDES = {
     "postfix/milter*": "milter.md",
     "sendmail/*": "milter.md",
     "exim/*": "exim.md",
-    "dovecot/*": "dovecot.md",
+    "dovecot/lmtp.yaml": "dovecot.md",
+    "dovecot/*.cf": "dovecot.md",
     "procmail/*": "pipe.md",
 }
 SNIPPETS = {

@@ -1,13 +1,15 @@
-"""A private Dovecot with LMTP, IMAP and Sieve on loopback, that runs the snippets in config/dovecot/."""
+"""A private Dovecot with LMTP, IMAP and Sieve on loopback, set up by the commands of docs/dovecot.md."""
 
 import contextlib
 import imaplib
+import smtplib
 import subprocess
 
-from tests.rigs.letters import COLLEAGUE, USER
+from tests.rigs.dovecot_syntax import dovecot_config
+from tests.rigs.letters import USER
 from tests.rigs.outside import PROJECT, eventually, free_port, program
 from tests.rigs.postfix import PASSWORD
-from tests.rigs.snippets import snippet, take
+from tests.rigs.snippets import run_shell, shell_blocks, snippet, take
 
 CONFIG = """
 protocols = imap lmtp
@@ -18,14 +20,9 @@ hostname = mx.example.com
 listen = 127.0.0.1
 ssl = no
 recipient_delimiter = +
-mail_location = maildir:~/Maildir
-passdb {{
-  driver = passwd-file
-  args = {folder}/passwords
-}}
-userdb {{
-  driver = static
-  args = uid=65534 gid=65534 home={folder}/home/%n
+namespace inbox {{
+  inbox = yes
+  separator = .
 }}
 service imap-login {{
   inet_listener imap {{
@@ -35,34 +32,40 @@ service imap-login {{
     port = 0
   }}
 }}
+{more}
+!include_try conf.d/*.conf
 """
 
 
 class Dovecot:
-    """`folder` must be open to other users. `command` is the `spamd` that Sieve may run."""
+    """`folder` must be open to other users. `command` is the `spamd` that Sieve may run.
 
-    def __init__(self, folder, command, replace):
+    `more` is further settings.
+    """
+
+    def __init__(self, folder, command, replace, more=""):
         self._dovecot = program("dovecot", root=True)
         self.folder, self.port = folder / "dovecot", free_port()
         self.lmtp = self.folder / "run/lmtp"
-        self._command, self._replace = command, {"/etc/dovecot": self.folder, **replace}
+        self._replace = {"/etc/dovecot": self.folder, "/opt/spamd/bin/spamd": command, **replace}
+        self._more = more
 
     def __enter__(self):
-        for name in ("home", "sieve/bin"):
+        for name in ("home", "conf.d", "config/dovecot"):
             (self.folder / name).mkdir(parents=True)
         (self.folder / "home").chmod(0o777)
-        (self.folder / "sieve/bin/spamd").symlink_to(self._command)
         (self.folder / "passwords").write_text(
-            "".join(f"{x}:{{PLAIN}}{PASSWORD}\n" for x in (USER, COLLEAGUE))
+            "".join(f"{name}:{{PLAIN}}{PASSWORD}\n" for name in ("user", "colleague"))
         )
         config = self.folder / "dovecot.conf"
-        snippets = (snippet(f"dovecot/{name}.conf", self._replace) for name in ("junk", "imapsieve"))
-        config.write_text(CONFIG.format(folder=self.folder, port=self.port) + "".join(snippets))
-        for script in (PROJECT / "config/dovecot").glob("*.sieve"):
-            (self.folder / "sieve" / script.name).write_text(snippet(f"dovecot/{script.name}", self._replace))
-        subprocess.run([program("sievec"), "-c", config, self.folder / "sieve"], check=True)
+        config.write_text(dovecot_config(CONFIG, self.folder, port=self.port, more=self._more))
         self._process = subprocess.Popen([self._dovecot, "-F", "-c", config], start_new_session=True)
-        eventually(self._is_up)
+        try:
+            eventually(self._is_up)
+            self._follow_guide(config)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):
@@ -79,10 +82,22 @@ class Dovecot:
         client.login(user, PASSWORD)
         return client
 
+    def deliver(self, raw, to=USER):
+        with smtplib.LMTP(str(self.lmtp), local_hostname="mx.example.com") as client:
+            client.sendmail("sender@example.net", to, raw)
+
     def take(self, name="user", mailbox=""):
         return take(self.folder / "home" / name / "Maildir" / (mailbox and f".{mailbox}"))
 
+    def _follow_guide(self, config):
+        for file in (PROJECT / "config/dovecot").iterdir():
+            copy = self.folder / "config/dovecot" / file.name
+            copy.write_text(snippet(f"dovecot/{file.name}", self._replace))
+        (commands,) = shell_blocks("docs/dovecot.md")
+        run_shell(commands, self._replace | {"doveadm": f"doveadm -c {config}"}, cwd=self.folder)
+        eventually(lambda: "SIGHUP received" in self.log and self._is_up())
+
     def _is_up(self):
         assert self._process.poll() is None, self.log
-        with contextlib.suppress(OSError), imaplib.IMAP4("127.0.0.1", self.port, timeout=120):
+        with contextlib.suppress(OSError, imaplib.IMAP4.abort), imaplib.IMAP4("127.0.0.1", self.port, 120):
             return self.lmtp.exists()

@@ -31,6 +31,19 @@ def settings(name, replace):
     return yaml.safe_load(snippet(name, replace))
 
 
+def shell_blocks(page):
+    """The commands that a page of the manual prints, block by block."""
+    return re.findall(r"^```sh\n(.*?)^```", (PROJECT / page).read_text(), re.M | re.S)
+
+
+def run_shell(commands, replace, **options):
+    """Runs a guide's commands with a test's own paths, and returns what they print."""
+    script = "PATH=$PATH:/usr/sbin:/sbin\n" + swapped(commands, replace)
+    done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def take(maildir):
     """Waits for one message, and removes it."""
     file = eventually(lambda: next(maildir.glob("new/*"), None))

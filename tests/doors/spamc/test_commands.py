@@ -101,6 +101,23 @@ def test_report_teaches_once_as_the_user(start, spamd, path):
     assert site.lessons() == {"spam": 1, "newsletter": 1}
 
 
+def test_report_takes_the_label_from_a_move(start, spamd, path):
+    site, _ = start(path=path)
+    deleted = spamd("report", "--moved-from=INBOX/Junk", "--moved-to=INBOX/Trash", "--json")
+    assert json.loads(deleted.stdout) == {"label": None, "new": False}
+    assert site.lessons() == {"spam": 1}
+    rescued = spamd("report", "--moved-from=INBOX/Junk", "--moved-to=Lists/news.spam")
+    assert rescued.stdout == b"Learned as ham.\n"
+
+
+@pytest.mark.parametrize(
+    "words", [(), ("--moved-to=Junk",), ("ham", "--moved-from=INBOX", "--moved-to=Junk")]
+)
+def test_report_needs_either_a_label_or_a_whole_move(spamd, words):
+    done = spamd("report", *words)
+    assert done.returncode == 64 and b"either a LABEL, or both" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("words", "raw", "cause"),
     [
