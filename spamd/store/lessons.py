@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.database import Database
-from spamd.store.precedence import WEAK, contest, moves_for
+from spamd.store.precedence import WEAK, contest
 from spamd.store.records import Head, Lesson, lessons_in
 from spamd.store.schema import lessons, log_head
 
@@ -43,7 +43,6 @@ class Selection:
 _WHOLE = sa.select(*(lessons.c[name] for name in Lesson._fields))
 _BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
 _HEAD = sa.select(log_head.c.epoch, log_head.c.position)
-_MOVABLE = lessons.c.in_force & lessons.c.replaces.is_(None)
 
 
 class LessonLog:
@@ -106,30 +105,6 @@ class LessonLog:
         """Leaves the log as if these had never been given: what they replaced is in force again."""
         with self._database.write() as connection:
             return remove(connection, selection.where())
-
-    def movable(self, since: float) -> list[tuple[int, str]]:
-        """The position and label of the admin's lessons whose place no other lesson depends on."""
-        query = sa.select(lessons.c.position, lessons.c.label).where(
-            Selection(source=Source.ADMIN, since=since).where()
-        )
-        with self._database.read() as connection:
-            return sorted(map(tuple, connection.execute(query.where(_MOVABLE))))
-
-    def reorder(self, positions: Sequence[int]) -> None:
-        """Puts these lessons in this order, on the positions that they hold between them."""
-        move = (
-            lessons.update()
-            .where(lessons.c.position == sa.bindparam("old"))
-            .values(position=sa.bindparam("new"))
-        )
-        with self._database.write() as connection:
-            lock_head(connection)
-            span = lessons.c.position.between(min(positions), max(positions))
-            free = set(connection.scalars(sa.select(lessons.c.position).where(span, _MOVABLE)))
-            order = [position for position in positions if position in free]
-            if moves := moves_for(dict(zip(sorted(order), order, strict=True))):
-                connection.execute(move, moves)
-                _next_epoch(connection)
 
     def start_epoch(self) -> None:
         """Makes every node rebuild its model."""

@@ -1,4 +1,4 @@
-"""Which lesson comes before which, in rank and in the log. No SQL."""
+"""Which lesson outranks which. No SQL."""
 
 from typing import Any
 
@@ -24,21 +24,3 @@ def contest(
         changes_mind = rank == other_rank and other["label"] != label and not source.is_inferred
         return (True, other) if rank > other_rank or changes_mind else (False, None)
     return True, None
-
-
-def moves_for(sources: dict[int, int]) -> list[dict[str, int]]:
-    """Given where each position's new lesson is now, moves that always go to a free position.
-
-    >>> [(move["old"], move["new"]) for move in moves_for({1: 2, 2: 1, 3: 3})]
-    [(1, 0), (2, 1), (0, 2)]
-    """
-    moves = []
-    for first in list(sources):
-        if sources.get(first, first) != first:
-            moves.append({"old": first, "new": 0})  # no lesson stays at 0
-            vacant = first
-            while (source := sources.pop(vacant)) != first:
-                moves.append({"old": source, "new": vacant})
-                vacant = source
-            moves.append({"old": 0, "new": vacant})
-    return moves

@@ -8,7 +8,6 @@ from spamd.failures import StoreUnavailable
 from spamd.lesson import DAY
 from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope
-from spamd.service.learning.mixing import mix_batches
 from spamd.service.learning.upkeep import Upkeep
 from spamd.store.lessons import Selection
 from spamd.store.transfer import back_up, restore
@@ -164,12 +163,15 @@ def test_expiry_gets_its_turn_when_checkpoints_fail(site, monkeypatch):
     assert len(site.store.mail.index(USER)) == 0
 
 
-def test_all_spam_and_then_all_ham_gives_the_model_of_a_mixed_order(tmp_path, database_url):
+def test_all_spam_and_then_all_ham_gives_the_verdicts_of_a_mixed_order(tmp_path, database_url):
     site, mixed = Site(tmp_path, database=database_url), Site(tmp_path / "mixed")
     for label, make in (("spam", letters.spam), ("ham", letters.ham)):
-        mix_batches(site.store, label, site.learn(label, *map(make, range(100, 160))), site.clock.now())
+        site.learn(label, *map(make, range(100, 160)))
     site.catch_up()
     for number in range(100, 160):
         mixed.learn("ham", letters.ham(number))
         mixed.learn("spam", letters.spam(number))
-    assert scores(site) == scores(mixed)
+    mixed.catch_up()
+    for label, make in (("spam", letters.spam), ("ham", letters.ham)):
+        for raw in map(make, range(500, 520)):
+            assert site.verdict(raw).label == mixed.verdict(raw).label == label

@@ -22,7 +22,6 @@ def command(label: str, paths: tuple[str, ...], as_json: bool) -> None:
         raise click.UsageError(f"Unknown label {label!r}. Use one of: {', '.join(settings.label_names)}.")
     from spamd.cli.teaching import teach
     from spamd.mailboxes.stored import find_messages
-    from spamd.service.learning.mixing import mix_batches
     from spamd.service.scan.reading import make_lesson
 
     messages = find_messages([path for path in paths if not selecting.is_id(path)])
@@ -33,8 +32,7 @@ def command(label: str, paths: tuple[str, ...], as_json: bool) -> None:
         added += store.lessons.append(
             [make_lesson(x, label, Source.ADMIN, time.time(), mail=m) for m, x in known]
         )
-    mix_batches(store, label, added, time.time())
-    # With one label there is nothing to tell apart yet, and the next batch will be mixed in.
+    # With one label there is nothing to tell apart yet.
     if added and len({taught for taught, _ in store.lessons.in_force()}) > 1:
         site.update_model(settings, store)
     skipped = len(messages) + len(known) - added
