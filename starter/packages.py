@@ -1,5 +1,7 @@
 """Good mail in the real wording of open-source software. Packages are read, never installed or run."""
 
+import json
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from random import Random
@@ -15,7 +18,6 @@ from random import Random
 from starter.letters import Letter
 from starter.placeholders import filled
 from starter.wording import (
-    Catalogues,
     Files,
     Wording,
     from_entries,
@@ -79,7 +81,7 @@ def letters(cache: Path) -> Iterator[Letter]:
     """The same letters in the same order on every run. Downloads what `cache` lacks."""
     for package in PACKAGES:
         seen = set()
-        for language, subject, text in _wordings(package, _download(package, cache)):
+        for language, subject, text in _cached_wordings(package, cache):
             if text in seen:
                 continue
             seen.add(text)
@@ -89,10 +91,22 @@ def letters(cache: Path) -> Iterator[Letter]:
                 yield Letter("ham", re.split("[-_@]", language)[0], package.name, subject, text)
 
 
+def _cached_wordings(package: MailPackage, cache: Path) -> list[Wording]:
+    """Parsing the catalogues is slow, so the result is kept until the code that found it changes."""
+    code = (Path(__file__).with_stem(stem).read_bytes() for stem in ("packages", "wording", "placeholders"))
+    path = cache / f"{package.name}-{sha256(b''.join(code)).hexdigest()[:16]}.json"
+    if not path.exists():
+        wordings = json.dumps(list(_wordings(package, _download(package, cache))))
+        partial = path.with_suffix(f".{os.getpid()}")
+        partial.write_text(wordings)
+        partial.replace(path)
+    return [(language, subject, text) for language, subject, text in json.loads(path.read_text())]
+
+
 def _wordings(package: MailPackage, archive: Path) -> Iterator[Wording]:
     wanted = (package.catalogues, package.templates, package.folders)
     catalogue_files, templates, folders = _read(archive, wanted)
-    catalogues: Catalogues = translations(catalogue_files, package.catalogues)
+    catalogues = translations(catalogue_files, package.catalogues)
     yield from from_templates(templates, catalogues)
     yield from from_folders(folders, package.folders)
     if package.entries:

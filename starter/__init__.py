@@ -1,0 +1,1 @@
+"""Builds the starter from public and model-written mail. Not part of the wheel."""
