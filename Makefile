@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPUS ?=
 
-.PHONY: demo run test lint bench settings
+.PHONY: demo run test wheels lint bench settings
 
 demo: .venv/installed  ## a spam gets through, is reported, and the next one arrives tagged
 	$(BIN)/python docs/demo.py
@@ -12,6 +12,9 @@ run: .venv/installed  ## the daemon on its default ports, delivering to Maildirs
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
+
+wheels: | $(BIN)/pip  ## what the test of the README's install takes in place of the network
+	$(BIN)/pip wheel --quiet --wheel-dir .run/wheels . hatchling
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

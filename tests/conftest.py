@@ -5,6 +5,7 @@ from tests.rigs.postgresql import Postgresql
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would skip")
+    parser.addoption("--whole-corpus", action="store_true", help="send a whole corpus through the install")
 
 
 @pytest.hookimpl(wrapper=True)
