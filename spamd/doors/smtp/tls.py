@@ -28,4 +28,7 @@ def _context(purpose: ssl.Purpose, tls: Tls) -> ssl.SSLContext:
         raise BadSettings(
             f"cannot load the TLS files {files}: {error.strerror}. Each must be readable PEM with no password"
         ) from None
+    # Python 3.13 turns this on. It refuses an authority without keyUsage, as `openssl req -x509` makes
+    # them. The chain, the dates and the name are verified without it.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

@@ -2,6 +2,7 @@
 
 import socket
 import ssl
+import subprocess
 
 import msgspec
 import pytest
@@ -12,6 +13,7 @@ from spamd.doors.listening.gate import Dismissal, Gate
 from spamd.failures import BadSettings
 from tests.doors.smtp.rig import LUNCH, without_id
 from tests.rigs.next_hop import NextHop
+from tests.rigs.outside import program
 
 
 class Authority:
@@ -105,6 +107,28 @@ async def test_an_unverified_next_hop_gets_no_mail(stack, start, authority, faul
     answer = await (await start(hop.url, inbound={"relay_tls": authority.settings})).inbound.send()
     assert (answer[:3], "TLS" in answer) == ("451", True)
     assert not any(line.startswith(b"MAIL") for line in hop.commands)
+
+
+async def test_a_home_made_authority_is_trusted_under_the_defaults_of_python_3_13(
+    start, tmp_path, monkeypatch
+):
+    def strict_by_default(*arguments, create=ssl.create_default_context, **options):
+        context = create(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    for command in (
+        f"req -x509 {new_key} -keyout ca.key -out ca.pem -subj /CN=Home",
+        f"req {new_key} -keyout mx.key -out mx.csr -subj /CN=mx -addext subjectAltName=IP:127.0.0.1",
+        "x509 -req -in mx.csr -CA ca.pem -CAkey ca.key -copy_extensions copy -out mx.pem",
+    ):
+        subprocess.run([program("openssl"), *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = {"certificate": f"{tmp_path}/mx.pem", "key": f"{tmp_path}/mx.key", "ca": f"{tmp_path}/ca.pem"}
+    monkeypatch.setattr(ssl, "create_default_context", strict_by_default)
+    last = await start(inbound={"tls": tls})
+    first = await start(f"smtp://127.0.0.1:{last.inbound.address[1]}", inbound={"relay_tls": tls})
+    assert await first.inbound.send() == "250 2.0.0 Queued as 1"
 
 
 async def test_wrong_tls_settings_are_refused_at_start(start, tmp_path):
