@@ -1,22 +1,25 @@
 """The listening sockets. The supervisor holds them, so they stay open while workers come and go."""
 
 import contextlib
+import errno
 import logging
 import os
 import shutil
 import socket
 import stat
+import sys
 from pathlib import Path
 
 from spamd.config.addresses import Endpoint, parse_listen
 from spamd.config.listeners import Listener
 from spamd.config.settings import Settings
 from spamd.daemon.systemd import passed_sockets
-from spamd.failures import BadSettings
+from spamd.failures import BadSettings, TemporaryFailure
 
 log = logging.getLogger(__name__)
 
 BACKLOG = 2048
+IP_FREEBIND = 15  # Linux, ip(7); it serves IPv6 sockets too
 
 
 class Sockets:
@@ -33,9 +36,9 @@ class Sockets:
                 opened[name] = self._from_systemd(endpoint) or self._own(endpoint, listener)
             except (OSError, LookupError) as error:
                 cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-                raise BadSettings(
-                    f'cannot listen on {endpoint}: {cause}. Check "{name}" in the settings'
-                ) from None
+                # A name may resolve once the network is up, so systemd has to try again.
+                kind = TemporaryFailure if isinstance(error, socket.gaierror) else BadSettings
+                raise kind(f'cannot listen on {endpoint}: {cause}. Check "{name}" in the settings') from None
         for unused in set(self._passed) - set(opened.values()):
             log.warning(
                 "systemd passed a socket at %s, but no listener has that address", unused.getsockname()
@@ -75,8 +78,20 @@ def _resolve(endpoint: Endpoint) -> tuple[socket.AddressFamily, tuple[object, ..
 
 
 def _bind_tcp(endpoint: Endpoint) -> socket.socket:
+    """An address that is not up yet, as at boot, is bound all the same and answers once it is."""
     family, address = _resolve(endpoint)
-    return socket.create_server(address, family=family, backlog=BACKLOG)
+    try:
+        return socket.create_server(address, family=family, backlog=BACKLOG)
+    except OSError as error:
+        if error.errno != errno.EADDRNOTAVAIL or sys.platform != "linux":
+            raise
+    log.warning("no interface has the address of %s yet. It will answer as soon as one does", endpoint)
+    with socket.socket(family) as sock:
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        sock.setsockopt(socket.IPPROTO_IP, IP_FREEBIND, 1)
+        sock.bind(address)
+        sock.listen(BACKLOG)
+        return sock.dup()
 
 
 def _bind_unix(path: str) -> socket.socket:
