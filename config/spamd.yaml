@@ -44,7 +44,7 @@ inbound:
     # ca: null
   # What the listener speaks: smtp or lmtp.
   protocol: "smtp"
-  # The sender is still connected (smtpd_proxy_filter), so refusing mail causes no bounce.
+  # The sender is still connected (smtpd_proxy_filter): it waits 100 s, and can be refused.
   before_queue: false
 
 # The proxy that takes reports.
@@ -195,8 +195,8 @@ limits:
   buffered: 268435456
   # How long a client may stay silent.
   client_seconds: 300.0
-  # How long the next hop may take over one reply to the MTA, which gives up at 100.
-  relay_seconds: 80.0
+  # How long the next hop may take over one reply. null: 80 with before_queue, else up to 580.
+  relay_seconds: null
 
 # What the model sees.
 features:

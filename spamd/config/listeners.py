@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from msgspec import Meta
+
 from spamd.config.addresses import parse_listen, parse_relay
 from spamd.config.section import Section, doc
 
@@ -56,7 +58,7 @@ class Inbound(ProxySettings, frozen=True):
     relay: Relay = "smtp://127.0.0.1:10026"
     protocol: Annotated[Literal["smtp", "lmtp"], doc("What the listener speaks: smtp or lmtp.")] = "smtp"
     before_queue: Annotated[
-        bool, doc("The sender is still connected (smtpd_proxy_filter), so refusing mail causes no bounce.")
+        bool, doc("The sender is still connected (smtpd_proxy_filter): it waits 100 s, and can be refused.")
     ] = False
 
 
@@ -81,5 +83,6 @@ class Limits(Section, frozen=True):
     buffered: Annotated[int, doc("Bytes of mail that a worker holds at once.", ge=1024)] = 256 * MIB
     client_seconds: Annotated[float, doc("How long a client may stay silent.", gt=0)] = 300.0
     relay_seconds: Annotated[
-        float, doc("How long the next hop may take over one reply to the MTA, which gives up at 100.", gt=0)
-    ] = 80.0
+        Annotated[float, Meta(gt=0)] | None,
+        doc("How long the next hop may take over one reply. null: 80 with before_queue, else up to 580."),
+    ] = None

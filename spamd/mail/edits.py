@@ -4,6 +4,7 @@ import binascii
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
@@ -11,18 +12,22 @@ from spamd.mail.mime.fields import message_start, read_fields
 from spamd.mail.subjects import leading_tag
 
 MAX_LINE = 998  # RFC 5322 2.1.1
+MAX_CHANGES = 10_000  # for a milter: Postfix searches the header block anew for each
 
-_OURS = rb"[xX](?i:-spam-(?:status|flag|level|id|prev-subject|label))"
-_REST = rb"[ \t]*+:[^\n]*+(?>(?:\n[ \t][^\n]*+)*)"  # RFC 5322 4.5 allows blanks before the colon
-_OUR_FIELD = re.compile(rb"\n(%b)%b" % (_OURS, _REST))
-_SUBJECT = re.compile(rb"\n[sS](?i:ubject)[ \t]*+:")
+_OURS = rb"([xX](?i:-spam-(?:status|flag|level|id|prev-subject|label)))[ \t]*+:"  # blanks: RFC 5322 4.5
+_OUR_NAME = re.compile(_OURS)
+_OUR_FIELD = re.compile(rb"\n%b[^\n]*+(?>(?:\n[ \t][^\n]*+)*)" % _OURS)
+_SUBJECT_NAME = re.compile(rb"[sS](?i:ubject)[ \t]*+:")
+_SUBJECT = re.compile(rb"\n" + _SUBJECT_NAME.pattern)
+_WHOLE_FIELDS = re.compile(rb".*\n(?=[^ \t])", re.DOTALL)
 _NEXT_FIELD = re.compile(rb"\n(?![ \t])")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LINE_END = re.compile(r"[\r\n\0]+[ \t]*")
 _ID = re.compile(rb"([0-9a-f]{32})\b")
 _TRIAL_ID = re.compile(rb"\bid=" + _ID.pattern)
 _MAX_TAGGED_SUBJECTS = 100
-# A search keeps every other thread waiting, so a huge header block is gone through in steps.
+_MAX_TAGGED_BYTES = 1 << 20  # of Subjects, for a milter, which has to send each one back whole
+# A header block may be the whole message, so no more than this is searched or copied at a time.
 _STEP = 1 << 17
 
 
@@ -41,42 +46,57 @@ class Change(msgspec.Struct, frozen=True, gc=False):
     value: str | None  # None deletes
 
 
-def splice(raw: bytes, edits: Edits) -> list[bytes | memoryview]:
-    """The pieces of the edited message. The body is not copied, and new lines end as the first one does."""
+def splice(raw: bytes, edits: Edits, size: int | None = None) -> Iterator[bytes | memoryview]:
+    """The pieces of the edited message, or of its first `size` bytes, which must include the headers.
+
+    They are made as they are read, so the message is never held twice. An empty piece follows each
+    step of a long header block: a reader on the event loop should then let other mail have a turn.
+    New lines end as the first one does.
+    """
+    view = memoryview(raw)[:size]
     if not (edits.add or edits.strip or edits.tag):
-        return [raw]
+        return iter([view])
     start, end = _header_span(raw)
     first_end = raw.find(b"\n", start)
     newline = b"\r\n" if first_end < 0 or raw[first_end - 1 : first_end] == b"\r" else b"\n"
-    view = memoryview(raw)
-    block = b"\n" + view[start:end]
-    if edits.strip:
-        block = _without_our_fields(block)
-        if block[-1:] == b"\r" != raw[-1:]:
-            block += b"\n"  # the removed field was the last, and had no line end to leave behind
-    subjects = _subjects(block) if edits.tag else []
-    head = [raw[:start]]
-    for name, value in _added_fields(block[slice(*subjects[0])] if subjects else b"", edits, newline):
-        head += name.encode(), b": ", value, newline
-    done = 1
-    for at, after in subjects:
-        head += block[done : at + 1], _tagged_field(block[at:after], edits, newline)[1:]
-        done = after
-    return [piece for piece in (b"".join(head), block[done:], view[end:]) if piece]
+    subjects = _subjects(raw, start, end) if edits.tag else []
+    added = _added_fields(_field_start(raw, *subjects[0]) if subjects else b"", edits, newline)
+    top = b"".join([b"%b: %b%b" % (name.encode(), value, newline) for name, value in added])
+
+    def pieces() -> Iterator[bytes | memoryview]:
+        yield from filter(None, (view[:start], top))
+        done = start
+        for at, after in subjects:
+            yield from _kept(raw, done, at, edits.strip)
+            field = _field_start(raw, at, after)
+            yield _tagged_field(field, edits, newline)
+            yield view[at + len(field) : after]
+            done = after
+        yield from _kept(raw, done, end, edits.strip)
+        if end < len(view):
+            yield view[end:]
+
+    return pieces()
 
 
-def header_changes(raw_headers: bytes, edits: Edits) -> list[Change]:
-    """In an order in which no change moves the field that a later one means."""
-    start, end = _header_span(raw_headers)
-    block = b"\n" + raw_headers[start:end].replace(b"\r\n", b"\n")
-    changes: list[Change] = []
-    if edits.strip:
-        changes += reversed(list(_deletions(block)))
-    subjects = [block[at:after] for at, after in _subjects(block)] if edits.tag else []
-    for index, field in enumerate(subjects, 1):
+def header_changes(raw: bytes, edits: Edits) -> list[Change]:
+    """In an order in which no change moves the field that a later one means.
+
+    More than MAX_CHANGES means that the list is incomplete.
+    """
+    start, end = _header_span(raw)
+    changes = list(islice(_deletions(raw, start, end), MAX_CHANGES + 1))[::-1] if edits.strip else []
+    spans = _subjects(raw, start, end) if edits.tag else []
+    room, first = _MAX_TAGGED_BYTES, b""
+    for index, (at, after) in enumerate(spans, 1):
+        if room <= 0:
+            break
+        room -= after - at
+        field = raw[at:after].replace(b"\r\n", b"\n").removesuffix(b"\n")
+        first = first or field
         if (tagged := _tagged_field(field, edits, b"\n")) != field:
-            changes.append(Change(field[1:8].decode(), index, _as_text(_value(tagged))))
-    added = _added_fields(b"".join(subjects[:1]), edits, b"\n")
+            changes.append(Change(field[:7].decode(), index, _as_text(_value(tagged))))
+    added = _added_fields(first, edits, b"\n")
     return changes + [Change(name, 0, _as_text(value)) for name, value in reversed(added)]
 
 
@@ -92,52 +112,80 @@ def _header_span(raw: bytes) -> tuple[int, int]:
     start = message_start(raw)
     # A first line that begins with a blank would continue a field put above it.
     if raw[start : start + 1] in (b" ", b"\t"):
-        start = max(start, raw.rfind(b"\n", start, _search(_NEXT_FIELD, raw, start) + 1) + 1)
+        start = max(start, raw.rfind(b"\n", start, _search(_NEXT_FIELD, raw, start, len(raw)) + 1) + 1)
     if raw.startswith((b"\n", b"\r\n"), start):
         return start, start
-    return start, min(_search(_BLANK_LINE, raw, start) + 1, len(raw))
+    return start, min(_search(_BLANK_LINE, raw, start, len(raw)) + 1, len(raw))
 
 
-def _step_end(data: bytes, start: int) -> int:
-    end = data.find(b"\n", start + _STEP)
-    return len(data) if end < 0 else end
+def _search(pattern: re.Pattern[bytes], raw: bytes, start: int, end: int) -> int:
+    """Where a pattern that begins with LF is first found, or else `end`. Other threads run between steps."""
+    while start < end:
+        line_end = raw.find(b"\n", start + _STEP, end)
+        stop = end if line_end < 0 else line_end
+        if found := pattern.search(raw, start, stop + 2):
+            return min(found.start(), end)
+        start = stop
+    return end
 
 
-def _search(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
-    """Where a pattern that begins with LF is first found; the length of the data if nowhere."""
-    while start < len(data):
-        end = _step_end(data, start)
-        if found := pattern.search(data, start, end + 2):
-            return found.start()
-        start = end
-    return len(data)
+def _field_end(raw: bytes, start: int, end: int) -> int:
+    return min(_search(_NEXT_FIELD, raw, start, end) + 1, end)
 
 
-def _without_our_fields(block: bytes) -> bytes:
-    kept, start = [], 0
-    while start < len(block):
-        end = _step_end(block, start)
-        between = _OUR_FIELD.split(block[start:end])[::2]
-        kept.append(b"".join(between))
-        start = end if between[-1] else _search(_NEXT_FIELD, block, end)  # the last may have more lines
-    return b"".join(kept)
+def _field_start(raw: bytes, start: int, end: int) -> bytes:
+    """The field without its last LF; of a huge one, only the beginning."""
+    return raw[start : min(end, start + _STEP)].removesuffix(b"\n")
 
 
-def _subjects(block: bytes) -> list[tuple[int, int]]:
-    """Each runs from the LF before it up to the LF after it."""
+def _steps(raw: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Spans of whole fields. One that is longer than _STEP is a single field."""
+    while end - start > _STEP:
+        fields = _WHOLE_FIELDS.match(raw, start, start + _STEP)
+        after = fields.end() if fields else _field_end(raw, start, end)
+        yield start, after
+        start = after
+    if start < end:
+        yield start, end
+
+
+def _kept(raw: bytes, start: int, end: int, strip: bool) -> Iterator[bytes | memoryview]:
+    """The fields in this span, with `strip` less ours."""
+    for at, after in _steps(raw, start, end):
+        if at > start:
+            yield b""
+        if strip and after - at <= _STEP:
+            fields = _OUR_FIELD.sub(b"", b"\n" + raw[at:after])[1:]
+            if fields[-1:] == b"\r" != raw[after - 1 : after]:
+                fields += b"\n"  # the removed field was the last, and had no line end to leave behind
+            yield fields
+        elif not (strip and _OUR_NAME.match(raw, at, after)):
+            yield memoryview(raw)[at:after]
+
+
+def _subjects(raw: bytes, start: int, end: int) -> list[tuple[int, int]]:
+    """Each span includes the field's last line end."""
     spans: list[tuple[int, int]] = []
-    end = 0
-    while len(spans) < _MAX_TAGGED_SUBJECTS and (start := _search(_SUBJECT, block, end)) < len(block):
-        end = _search(_NEXT_FIELD, block, start + 1)
-        spans.append((start, end))
+    while len(spans) < _MAX_TAGGED_SUBJECTS:
+        if not _SUBJECT_NAME.match(raw, start, end):
+            start = _search(_SUBJECT, raw, start, end) + 1
+        if start >= end:
+            break
+        spans.append((start, _field_end(raw, start, end)))
+        start = spans[-1][1]
     return spans
 
 
-def _deletions(block: bytes) -> Iterator[Change]:
+def _deletions(raw: bytes, start: int, end: int) -> Iterator[Change]:
     seen: Counter[bytes] = Counter()
-    for field in _OUR_FIELD.finditer(block):
-        seen[field[1].lower()] += 1
-        yield Change(field[1].decode(), seen[field[1].lower()], None)
+    for at, after in _steps(raw, start, end):
+        if after - at <= _STEP:
+            names = _OUR_FIELD.findall(b"\n" + raw[at:after])
+        else:
+            names = [found[1]] if (found := _OUR_NAME.match(raw, at, after)) else []
+        for name in names:
+            seen[name.lower()] += 1
+            yield Change(name.decode(), seen[name.lower()], None)
 
 
 def _added_fields(subject: bytes, edits: Edits, newline: bytes) -> list[tuple[str, bytes]]:
@@ -165,7 +213,7 @@ def _is_tagged(value: bytes, edits: Edits) -> bool:
 
 
 def _tagged_field(field: bytes, edits: Edits, newline: bytes) -> bytes:
-    """`field` runs from the LF before it up to the LF after it."""
+    """`field` has no LF at its end."""
     value = _value(field)
     if _is_tagged(value, edits):
         return field

@@ -34,7 +34,7 @@ class Client(Stream):
         self.deadline = self.active_at + self._patience
 
     def credit(self, size: int) -> None:
-        """Bytes of a message earn time, so a trickle cannot hold the budget for ever."""
+        """Extend the deadline for `size` bytes. A client below the minimum rate still times out."""
         self.active_at = self.loop.time()
         self.deadline = min(self.deadline + size / MIN_BYTES_PER_SECOND, self.active_at + self._patience)
 
@@ -50,4 +50,4 @@ class Client(Stream):
     def _wait(self) -> asyncio.Future[None]:
         if self.leave_by is not None:
             self.deadline = min(self.deadline, self.leave_by if self.busy else self._since + NEWCOMER_SECONDS)
-        return Stream._wait(self)
+        return super()._wait()

@@ -11,10 +11,12 @@ from typing import TypeVar
 
 from spamd.config.settings import Settings
 from spamd.failures import TemporaryFailure
+from spamd.mail.edits import Edits
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 SMALL_MESSAGE = 1 << 20
+LIVE_CLIENT_SECONDS = 80.0  # a sender may be waiting behind the MTA, and Postfix then gives up on us at 100
 
 
 class Dismissal(enum.Enum):
@@ -25,6 +27,11 @@ class Dismissal(enum.Enum):
     SILENT = "Timed out"
     STOPPING = "Shutting down"
     FAULT = "Internal error"
+
+
+async def edit_headers(edit: Callable[[bytes, Edits], T], raw: bytes, edits: Edits) -> T:
+    """A large message may be all headers, so it is searched in a thread while other mail goes on."""
+    return edit(raw, edits) if len(raw) <= SMALL_MESSAGE else await asyncio.to_thread(edit, raw, edits)
 
 
 class Gate:
@@ -64,7 +71,7 @@ class Gate:
     async def run(self, call: Callable[..., T], *arguments: object) -> T:
         """Make a blocking service call in a thread. Once begun it ends, even if nobody waits any more."""
         try:
-            async with asyncio.timeout(self.limits.relay_seconds):
+            async with asyncio.timeout(self.limits.relay_seconds or LIVE_CLIENT_SECONDS):
                 return await asyncio.get_running_loop().run_in_executor(self._threads, call, *arguments)
         except TimeoutError:
             log.warning("gave up waiting for the database")

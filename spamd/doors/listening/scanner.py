@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection
-from operator import attrgetter
 
 from spamd.doors.listening.client import Client
 from spamd.service.service import Incoming, Scan, Service
@@ -10,8 +9,6 @@ from spamd.service.service import Incoming, Scan, Service
 PATIENCE_SECONDS = 0.003
 STALLED_SECONDS = 0.05  # a client that has been silent for so long is not waited for
 MOST_TOGETHER = 16
-
-_IS_BUSY, _ACTIVE_AT = attrgetter("busy"), attrgetter("active_at")
 
 
 class Scanner:
@@ -31,8 +28,8 @@ class Scanner:
         loop = asyncio.get_running_loop()
         self._waiting.append(incoming)
         self._answers.append(answer := loop.create_future())
-        active_at = map(_ACTIVE_AT, filter(_IS_BUSY, self._clients))
-        expected = sum(map((loop.time() - STALLED_SECONDS).__lt__, active_at))
+        recently = loop.time() - STALLED_SECONDS
+        expected = len([client for client in self._clients if client.busy and client.active_at > recently])
         if len(self._waiting) >= min(MOST_TOGETHER, expected):
             self._scan_waiting()
         elif self._timer is None:

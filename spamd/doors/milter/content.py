@@ -17,30 +17,34 @@ class Content:
         self._fields: list[bytes] = []  # since the last `settle`
         self._start = io.BytesIO()
         self._end = b""
-        self._header_size: int | None = None
-        self.add_field = self._fields.append  # with no line end; cheap, as there are dozens
+        self._has_body = False
+
+    def add_field(self, field: bytes) -> None:
+        """Without its line end."""
+        self._fields.append(field)
 
     def settle(self) -> None:
         """Count the header fields that have come against the limits."""
-        if self._fields and self._header_size is None:
+        if self._fields and not self._has_body:
             block = b"\n".join([*self._fields, b""]).replace(b"\0", b"")
             self._hold(block.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
             self.lacks_headers = bool(self._end)
         self._fields.clear()
 
     def add_body(self, chunk: bytes) -> None:
-        if self._header_size is None:
+        if not self._has_body:
             self.settle()
-            self._header_size = self._start.tell()
+            self._has_body = True
             self._start.write(b"\r\n")
         self._hold(chunk)
 
-    def headers(self) -> bytes:
-        return self._start.getvalue()[: self._header_size]
-
-    def below(self, top: bytes) -> bytes:
-        """The whole of what is held, under one more header field."""
-        return b"".join((top, self._start.getvalue(), self._end))
+    def finish(self, top: bytes) -> bytes:
+        """All that is held, under one more header field. It is moved down in place, and so held only once."""
+        self._start.write(self._end + top)
+        with self._start.getbuffer() as held:
+            held[len(top) :] = held[: -len(top)]
+            held[: len(top)] = top
+        return self._start.getvalue()
 
     def _hold(self, chunk: bytes) -> None:
         if self.overflow is None:

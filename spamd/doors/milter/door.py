@@ -3,11 +3,13 @@
 import logging
 import socket
 
+from spamd.doors.listening.answers import answer_to_failure
 from spamd.doors.listening.client import Client
 from spamd.doors.listening.door import Door, log_fault
 from spamd.doors.listening.gate import Dismissal, Gate
+from spamd.doors.listening.routing import Acknowledge, ReportRouter
 from spamd.doors.milter import packets
-from spamd.doors.milter.decision import Acknowledge, Decider
+from spamd.doors.milter.decision import Decider
 from spamd.doors.milter.session import Message, Session
 from spamd.service.service import Service
 
@@ -22,7 +24,7 @@ class MilterDoor(Door):
 
     def __init__(self, service: Service, gate: Gate, acknowledge: Acknowledge | None = None) -> None:
         super().__init__(service, gate)
-        self._decider = Decider(service, self.scanner, gate, acknowledge)
+        self._decider = Decider(service, self.scanner, ReportRouter(service, gate, acknowledge))
 
     async def serve(self, client: Client) -> None:
         try:
@@ -68,7 +70,7 @@ class MilterDoor(Door):
             return await self._decider.decide(message)
         except Exception as error:
             log_fault(error)
-            return packets.refusal("451 4.3.0", "Internal error")
+            return packets.refusal(answer_to_failure(error))
 
 
 def _hurry_ack(client: Client) -> None:

@@ -8,6 +8,7 @@ import re
 import struct
 from dataclasses import dataclass
 
+from spamd.doors.listening.answers import Answer
 from spamd.mail.edits import Change
 
 MAX_PACKET = 1 << 20  # a body chunk is at most 64 KiB, and Postfix cuts a header field at 100 KiB
@@ -103,6 +104,7 @@ def remove_recipient(given: bytes) -> bytes:
     return packet(b"-", given + b"\0")
 
 
-def refusal(status: str, text: str) -> bytes:
+def refusal(answer: Answer) -> bytes:
     """An SMTP reply of one line. The MTA reads the text as a printf format."""
-    return packet(b"y", f"{status} {re.sub('[^ -~]', ' ', text[:400]).replace('%', '%%')}\0".encode())
+    text = re.sub("[^ -~]", " ", answer.text[:400]).replace("%", "%%")
+    return packet(b"y", f"{answer.code} {answer.status} {text}\0".encode())

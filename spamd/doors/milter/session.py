@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spamd.doors.listening.spool import Spool
+from spamd.doors.listening.spool import Overflow, Spool
 from spamd.doors.milter import packets
 from spamd.doors.milter.content import ALWAYS_HELD, Content
 from spamd.doors.milter.packets import BadPacket, Terms
@@ -19,7 +19,8 @@ class Message:
     envelope: Envelope
     given: tuple[bytes, ...]  # each recipient in the MTA's spelling, by which it can be removed
     raw: bytes  # as another door would have got it
-    content: Content
+    overflow: Overflow | None  # if set, `raw` is only the two ends of the message
+    lacks_headers: bool  # and the gap begins within the header block
     terms: Terms
 
 
@@ -105,8 +106,9 @@ class Session:
         trusted = bool(login) or macros.get(b"auth_type") == VOUCHED
         recipients = tuple(map(_address, self._recipients))
         envelope = Envelope(_address(self.sender or b""), recipients, trusted, login or None)
-        raw = self._content.below(received(self._connect, self._helo, macros, recipients))
-        return Message(envelope, tuple(self._recipients), raw, self._content, terms)
+        content = self._content
+        raw = content.finish(received(self._connect, self._helo, macros, recipients))
+        return Message(envelope, tuple(self._recipients), raw, content.overflow, content.lacks_headers, terms)
 
 
 def _address(argument: bytes) -> str:

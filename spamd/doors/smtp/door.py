@@ -1,5 +1,7 @@
 """The inbound or the outbound listener."""
 
+import contextlib
+
 from spamd.config.listeners import Inbound, Outbound
 from spamd.doors.listening.client import Client
 from spamd.doors.listening.door import Door
@@ -16,9 +18,14 @@ class SmtpDoor(Door):
     def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
         super().__init__(service, gate)
         self._proxy = Proxy(listener, service, gate)
+        # aiosmtpd's constructor costs more than a message does, so a server is kept for the next client.
+        self._idle: list[Server] = []
 
     async def serve(self, client: Client) -> None:
-        await Server(self._proxy, self.scanner, client).converse()
+        server = self._idle.pop() if self._idle else Server(self._proxy, self.scanner)
+        with contextlib.suppress(ConnectionError):
+            await server.converse(client)
+        self._idle.append(server)
 
     def farewell(self, reason: Dismissal) -> bytes:
         return reply(421, f"{_STATUS.get(reason, '4.3.2')} {reason.value}").wire

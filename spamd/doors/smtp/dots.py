@@ -44,12 +44,16 @@ class Unstuffer:
 def stuff(pieces: Iterable[bytes | memoryview], size: int = SLICE) -> Iterator[tuple[bytes, bool]]:
     r"""A message as it goes after DATA, in slices, each with whether it holds the final dot.
 
+    An empty piece gives an empty slice, so that the writer pauses where `splice` asks for it.
+
     >>> list(stuff([b".a\r\nb\n.\nc\n.d\r\n"]))
     [(b'..a\r\nb\n..\nc\n.d\r\n.\r\n', True)]
     """
     batch: list[bytes | memoryview] = [CRLF]
     sent, room = len(CRLF), size  # each batch opens with `sent` bytes that only give context
     for piece in pieces:
+        if not piece:
+            yield b"", False
         while len(piece) > room:
             piece = memoryview(piece)
             text = b"".join([*batch, piece[:room]])

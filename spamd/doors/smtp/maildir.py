@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from spamd.doors.smtp.arguments import Path
 from spamd.doors.smtp.next_hop import Pieces
-from spamd.doors.smtp.reply import RECIPIENT_OK, NextHopFailure, Reply, reply, reply_to_failure
+from spamd.doors.smtp.reply import RECIPIENT_OK, Reply, reply, unavailable
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class MaildirDelivery:
         except OSError as error:
             cause = error.strerror or "timed out"
             log.warning("cannot write to the Maildir %s: %s", self._folder, cause)
-            result = reply_to_failure(NextHopFailure(cause))
+            result = unavailable(cause)
         return [result] * self._recipients
 
     def close(self) -> None:

@@ -1,12 +1,12 @@
 """What the proxy asks of a next hop, whatever its kind. Deadlines are on the loop's clock."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 from spamd.doors.smtp.arguments import Path
 from spamd.doors.smtp.reply import Reply
 
-Pieces = Sequence[bytes | memoryview]
+Pieces = Iterable[bytes | memoryview]  # of a message; they can be read once
 
 
 class Delivery(Protocol):
@@ -27,15 +27,3 @@ class NextHop(Protocol):
     def begin(self, sender: Path, xforward: Mapping[str, str]) -> Delivery: ...
 
     def close(self) -> None: ...
-
-
-async def deliver(
-    delivery: Delivery, recipients: Sequence[Path], message: Pieces, deadline: float
-) -> list[Reply]:
-    """A whole transaction, with a reply for each recipient."""
-    try:
-        answers = [await delivery.add(recipient, deadline) for recipient in recipients]
-        results = iter(await delivery.send(message, deadline) if any(a.ok for a in answers) else ())
-        return [next(results) if answer.ok else answer for answer in answers]
-    finally:
-        delivery.close()

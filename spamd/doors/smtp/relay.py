@@ -10,7 +10,7 @@ from spamd.doors.smtp.dots import stuff
 from spamd.doors.smtp.link import Link
 from spamd.doors.smtp.next_hop import Pieces
 from spamd.doors.smtp.pool import Pool
-from spamd.doors.smtp.reply import NEEDS_SMTPUTF8, NextHopFailure, Reply, read_replies, reply_to_failure
+from spamd.doors.smtp.reply import NEEDS_SMTPUTF8, NextHopFailure, Reply, read_replies, unavailable
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class RelayDelivery:
         cause = _describe(error)
         log.warning("next hop %s: %s", self._pool.endpoint, cause)
         self.close()
-        self._refusal = reply_to_failure(NextHopFailure(cause))
+        self._refusal = unavailable(cause)
         return self._refusal
 
 

@@ -1,14 +1,15 @@
-"""Replies: reading the next hop's, writing ours, and the table of what each failure is answered with."""
+"""Replies: reading the next hop's, and writing ours."""
 
 import functools
 import re
 import textwrap
+from collections.abc import Sequence
 
 import msgspec
 
-from spamd.doors.listening.spool import Overflow
+from spamd.doors.listening.answers import Answer
 from spamd.doors.listening.stream import LineTooLong, Stream
-from spamd.failures import ReportRefused, TemporaryFailure
+from spamd.failures import TemporaryFailure
 
 MAX_LINE = 4096  # RFC 5321 4.5.3.1.5 says 512, and servers that quote a long address exceed it
 MAX_LINES = 200
@@ -43,21 +44,27 @@ def reply(code: int, *lines: str) -> Reply:
     return Reply(code, text.encode("ascii", "replace"))
 
 
-def prose(code: int, status: str, text: str) -> Reply:
+def prose(answer: Answer) -> Reply:
     """Any text as a reply, wrapped well within the line limit and free of control characters."""
-    lines = textwrap.wrap(re.sub(r"[^ -~]", " ", text), 400, break_on_hyphens=False) or [""]
-    return reply(code, *(f"{status} {line}" for line in lines))
+    lines = textwrap.wrap(re.sub(r"[^ -~]", " ", answer.text), 400, break_on_hyphens=False) or [""]
+    return reply(answer.code, *(f"{answer.status} {line}" for line in lines))
 
 
-def reply_to_failure(error: Exception) -> Reply:
-    """Only a report that can never teach is refused for good. The unexpected is always temporary."""
-    if isinstance(error, ReportRefused):
-        return prose(550, "5.6.0", str(error))
-    if isinstance(error, NextHopFailure):
-        return prose(451, "4.4.1", f"Next hop is unavailable: {error}")
-    if isinstance(error, TemporaryFailure):
-        return prose(451, "4.3.0", str(error))
-    return reply(451, "4.3.0 Internal error")
+def unavailable(cause: str) -> Reply:
+    return prose(Answer(451, "4.4.1", f"Next hop is unavailable: {cause}"))
+
+
+def one_for_all(results: Sequence[Reply]) -> Reply:
+    """One reply for several recipients. A success only if all have the mail, and a retry if any needs it."""
+    failures = [result for result in results if not result.ok]
+    if not failures:
+        return results[0]
+    failure = min(failures, key=lambda result: result.code)
+    if len(failures) == len(results):
+        return failure
+    said = b" ".join(failure.lines).decode("latin-1")
+    text = f"Delivered to {len(results) - len(failures)} of {len(results)} recipients. For another: {said}"
+    return prose(Answer(failure.code, f"{failure.code // 100}.0.0", text))
 
 
 async def read_replies(stream: Stream, count: int = 1) -> list[Reply]:
@@ -66,7 +73,7 @@ async def read_replies(stream: Stream, count: int = 1) -> list[Reply]:
     earlier: list[bytes] = []
     while True:
         try:
-            while not (text := stream.buffer and stream.take_line(MAX_LINE)):
+            while not (text := stream.take_line(MAX_LINE)):
                 await stream.more()
         except LineTooLong:
             break
@@ -98,8 +105,3 @@ ONE_RECIPIENT = reply(452, "4.5.3 One recipient per transaction, as the next hop
 NEEDS_SMTPUTF8 = reply(451, "4.6.7 The next hop lacks SMTPUTF8, which this address needs")
 CHANGED_ITS_MIND = reply(451, "4.4.1 The next hop no longer takes a recipient that it had accepted")
 LOOP = reply(451, "4.4.6 Mail loop: the next hop hands this mail back to spamd")
-SPAM = reply(550, "5.7.1 Refused as spam")
-OVERFLOWS = {
-    Overflow.TOO_LARGE: reply(552, f"5.3.4 {Overflow.TOO_LARGE.value}"),
-    Overflow.NO_ROOM: reply(452, f"4.3.1 {Overflow.NO_ROOM.value}"),
-}

@@ -1,7 +1,8 @@
 """The SMTP and LMTP dialogue with the MTA. The only file that knows aiosmtpd.
 
-aiosmtpd supplies the session and the commands that carry no mail. Those that do are ours, because
-its own decode addresses, refuse DSN parameters and long lines, and are cancelled on a disconnect.
+aiosmtpd answers HELO, RSET, NOOP, HELP and EXPN, and keeps the session. Reading from the client and the
+commands that carry mail are ours, because its own decode addresses, refuse DSN parameters and long lines,
+and are cancelled on a disconnect.
 """
 
 import asyncio
@@ -9,10 +10,10 @@ import functools
 import logging
 import re
 import ssl
-from typing import Any
 
-from aiosmtpd.smtp import SMTP, Session, syntax
+from aiosmtpd.smtp import SMTP, Envelope, Session, syntax
 
+from spamd.doors.listening.answers import OVERFLOWS, answer_to_failure
 from spamd.doors.listening.client import Client
 from spamd.doors.listening.door import log_fault
 from spamd.doors.listening.scanner import Scanner
@@ -26,41 +27,59 @@ from spamd.doors.smtp.reply import Reply, reply
 from spamd.doors.smtp.transaction import Transaction
 
 log = logging.getLogger(__name__)
+logging.getLogger("mail.log").setLevel(logging.WARNING)  # aiosmtpd's
 MAX_COMMAND = 4096  # RFC 5321's 512, with room for DSN, AUTH= and UTF-8
 MAX_ERRORS = 20  # malformed commands since the last message, as Postfix's smtpd_hard_error_limit
 MAX_HELD_REPLIES = 64
 BEFORE_TLS = frozenset({"EHLO", "LHLO", "NOOP", "QUIT", "STARTTLS"})  # RFC 3207 4
+VERBS = ("MAIL", "RCPT", "DATA", "RSET", "NOOP", "QUIT", "HELP", "VRFY", "EXPN", "STARTTLS", "XFORWARD")
 
 _COMMAND = re.compile(r"([A-Za-z]++)(?: ++([^\x00-\x1f\x7f]*+))?\r?\n")
 _GO_AHEAD = reply(354, "End data with <CR><LF>.<CR><LF>")
 _BYE = reply(221, "2.0.0 Bye")
+_NEED_MAIL = reply(503, "5.5.1 Need MAIL command")
+_NEED_RCPT = reply(503, "5.5.1 No valid recipients")
+# RFC 3207 has 530 here, but an MTA that lacks our TLS settings would then bounce all its mail.
+_NEED_TLS = reply(451, "4.7.0 Must issue a STARTTLS command first")
+
+
+class Hooks:
+    """aiosmtpd's handler. Both commands end an open transaction (RFC 5321 4.1.4)."""
+
+    async def handle_HELO(self, server: "Server", session: Session, envelope: Envelope, name: str) -> str:
+        server.end_transaction()
+        session.host_name = name
+        return f"250 {server.hostname}"
+
+    async def handle_RSET(self, server: "Server", session: Session, envelope: Envelope) -> str:
+        server.end_transaction()
+        return "250 OK"
 
 
 class Server(SMTP):
-    """One client's conversation. Replies to pipelined commands go out together (RFC 2920 3.2)."""
+    """Talks to one client at a time. Replies to pipelined commands go out together (RFC 2920 3.2)."""
 
     session: Session
-    enable_SMTPUTF8 = True
-    _auth_required = False
-    _handle_hooks: dict[str, Any] = {}
+    smtp_AUTH = None  # type: ignore[assignment]  # keeps it out of HELP
 
-    def __init__(self, proxy: Proxy, scanner: Scanner, client: Client) -> None:
-        # SMTP.__init__ is left out: it inspects every attribute, at twice the cost of a whole message.
-        self.hostname = proxy.name.host
-        self.tls_context = proxy.tls
-        self.session = Session(client.loop)
-        self._smtp_methods = _LMTP_COMMANDS if proxy.lmtp else _SMTP_COMMANDS
+    def __init__(self, proxy: Proxy, scanner: Scanner) -> None:
+        super().__init__(Hooks(), hostname=proxy.name.host, loop=asyncio.get_running_loop())
+        self.tls = proxy.tls
         self._proxy = proxy
         self._scanner = scanner
-        self._client = client
+        self._size_limit = proxy.gate.limits.message_size
+        self._commands = {verb: getattr(self, f"smtp_{verb}") for verb in VERBS}
+        self._commands |= (
+            {"LHLO": self.smtp_EHLO} if proxy.lmtp else {"EHLO": self.smtp_EHLO, "HELO": self.smtp_HELO}
+        )
         self._transaction: Transaction | None = None
         self._xforward: dict[str, str] = {}
         self._held: list[bytes] = []
-        self._errors = 0
-        self._open = True
 
-    async def converse(self) -> None:
-        client = self._client
+    async def converse(self, client: Client) -> None:
+        """However it ends, the next client finds no session, transaction or reply of this one."""
+        self.session = Session(client.loop)
+        self._client, self._errors, self._open = client, 0, True
         self._held.append(f"220 {self.hostname} {'LMTP' if self._proxy.lmtp else 'ESMTP'} spamd\r\n".encode())
         try:
             while self._open:
@@ -69,21 +88,22 @@ class Server(SMTP):
                     self._flush()
                     await client.drain()
                 try:
-                    while not (line := client.buffer and client.take_line(MAX_COMMAND)):
+                    while not (line := client.take_line(MAX_COMMAND)):
                         self._flush()
                         await client.more()
                 except LineTooLong:
                     self._complain(500, "5.5.2 Command line too long")
                     continue
                 verb, argument = _parse_command(line)
-                is_allowed = not self.tls_context or client.encrypted or verb in BEFORE_TLS
-                if is_allowed and (command := self._smtp_methods.get(verb)):
-                    await command(self, argument)
+                is_allowed = not self.tls or client.encrypted or verb in BEFORE_TLS
+                if is_allowed and (command := self._commands.get(verb)):
+                    await command(argument)
                 else:
                     self._decline(verb)
         finally:
+            self.end_transaction()
             self._flush()
-            self._set_rset_state()
+            del self._client
 
     async def push(self, status: str | bytes) -> None:
         self._held.append((status.encode("latin-1") if isinstance(status, str) else status) + b"\r\n")
@@ -92,21 +112,21 @@ class Server(SMTP):
     async def smtp_EHLO(self, hostname: str) -> None:
         if not hostname:
             return self._complain(501, "5.5.4 Syntax: EHLO hostname")
-        self._set_rset_state()
+        self.end_transaction()
         self.session.host_name = hostname
-        starttls = bool(self.tls_context and not self._client.encrypted)
-        return self._say(_offers(self.hostname, self._proxy.gate.limits.message_size, starttls))
+        starttls = bool(self.tls and not self._client.encrypted)
+        return self._say(_offers(self.hostname, self._size_limit, starttls))
 
-    @syntax("STARTTLS", when="tls_context")
+    @syntax("STARTTLS", when="tls")
     async def smtp_STARTTLS(self, arg: str) -> None:
-        if not self.tls_context or self._client.encrypted or arg:
+        if not self.tls or self._client.encrypted or arg:
             return self._complain(502, "5.5.1 STARTTLS is not available")
         self._say(reply(220, "2.0.0 Ready to start TLS"))
         self._flush()
-        self._set_rset_state()
+        self.end_transaction()
         self.session = Session(self._client.loop)  # RFC 3207 4.2
         try:
-            await self._client.start_tls(self.tls_context)
+            await self._client.start_tls(self.tls)
         except ssl.SSLError as error:
             log.warning("TLS with %s failed: %s", self._client.host or "a local client", error.reason)
             self._open = False
@@ -132,7 +152,7 @@ class Server(SMTP):
         if not sender or not size.isdecimal() or len(size) > 20:  # RFC 1870 3
             return self._complain(501, "5.5.4 Syntax: MAIL FROM:<address> [parameters]")
         if overflow := self._client.spool.foresee(int(size)):
-            return self._say(replies.OVERFLOWS[overflow])
+            return self._say(replies.prose(OVERFLOWS[overflow]))
         self._transaction = Transaction(self._proxy, self._scanner, sender, self._xforward)
         self._client.busy = True
         return self._say(replies.SENDER_OK)
@@ -145,8 +165,8 @@ class Server(SMTP):
         if not recipient or not recipient.given:
             return self._complain(501, "5.5.4 Syntax: RCPT TO:<address> [parameters]")
         if not self._client.spool.charge(len(arg or "")):
-            return self._say(replies.OVERFLOWS[Overflow.NO_ROOM])
-        return self._say(await self._transaction.add(recipient, self._client.loop.time()))
+            return self._say(replies.prose(OVERFLOWS[Overflow.NO_ROOM]))
+        return self._say(await self._transaction.add(recipient))
 
     @syntax("DATA")
     async def smtp_DATA(self, arg: str) -> None:
@@ -158,19 +178,20 @@ class Server(SMTP):
         self._say(_GO_AHEAD)
         self._flush()
         await self._receive()
-        count = len(transaction.recipients) if self._proxy.lmtp else 1  # RFC 2033 4.2
+        owed = len(transaction.recipients) if self._proxy.lmtp else 1  # RFC 2033 4.2
         if spool.overflow:
-            results = [replies.OVERFLOWS[spool.overflow]] * count
+            self._held += [replies.prose(OVERFLOWS[spool.overflow]).wire] * owed
         else:
             try:
-                results = await transaction.finish(spool.content(), self._client.loop.time())
+                async for result in transaction.finish(spool.content()):
+                    # At once: a crash between the next hop's 250 and ours makes a duplicate.
+                    self._client.write(result.wire)
+                    owed -= 1
             except Exception as error:
                 log_fault(error)
-                results = [replies.reply_to_failure(error)] * count
-        self._held += [result.wire for result in results]
-        self._flush()  # every moment between the next hop's 250 and ours is a chance of a duplicate
+                self._held += [replies.prose(answer_to_failure(error)).wire] * owed
         self._errors = 0
-        return self._set_rset_state()
+        return self.end_transaction()
 
     @syntax("VRFY address")
     async def smtp_VRFY(self, arg: str) -> None:
@@ -194,12 +215,12 @@ class Server(SMTP):
             client.unread(unstuffer.rest)
 
     def _decline(self, verb: str) -> None:
-        if verb in self._smtp_methods:
+        if verb in self._commands:
             self._say(_NEED_TLS)
         else:
             self._complain(500, "5.5.1 Command not recognized" if verb else "5.5.2 Bad syntax")
 
-    def _set_rset_state(self) -> None:
+    def end_transaction(self) -> None:
         if self._transaction:
             self._transaction.close()
             self._transaction = None
@@ -232,16 +253,3 @@ def _parse_command(line: bytes) -> tuple[str, str]:
 def _offers(hostname: str, size: int, starttls: bool) -> Reply:
     offers = ["PIPELINING", f"SIZE {size}", "8BITMIME", "SMTPUTF8", "DSN", "ENHANCEDSTATUSCODES"]
     return reply(250, hostname, *offers, "XFORWARD " + " ".join(XFORWARD_NAMES), *["STARTTLS"] * starttls)
-
-
-def _commands(*verbs: str) -> dict[str, Any]:
-    return {verb: getattr(Server, f"smtp_{verb}") for verb in verbs}
-
-
-_NEED_MAIL = reply(503, "5.5.1 Need MAIL command")
-_NEED_RCPT = reply(503, "5.5.1 No valid recipients")
-# RFC 3207 has 530 here, but an MTA that lacks our TLS settings would then bounce all its mail.
-_NEED_TLS = reply(451, "4.7.0 Must issue a STARTTLS command first")
-_SHARED = _commands("MAIL", "RCPT", "DATA", "RSET", "NOOP", "QUIT", "HELP", "EXPN", "STARTTLS", "XFORWARD")
-_SMTP_COMMANDS = _SHARED | _commands("HELO", "EHLO", "VRFY")
-_LMTP_COMMANDS = _SHARED | _commands("VRFY") | {"LHLO": Server.smtp_EHLO}

@@ -1,13 +1,14 @@
 """Answers, laid out as SpamAssassin's are: Exim and spamc read them with sscanf."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 from spamd.doors.spamc.request import Request
 from spamd.mail.edits import splice
 from spamd.service.service import Scan
 
-Pieces = list[bytes | memoryview]
+Pieces = Iterable[bytes | memoryview]
 
 OK = b"SPAMD/1.1 0 EX_OK\r\n"
 PONG = b"SPAMD/1.5 0 PONG\r\n"
@@ -24,11 +25,11 @@ def verdict(request: Request, raw: bytes, scan: Scan, threshold: float) -> Piece
     score = scan.verdict.score if scan.verdict else min(0.0, threshold - 1)
     # Exim compares the two numbers itself, so the score has every digit that the verdict rests on.
     head = f"Spam: {is_spam} ; {score:.2f} / {threshold}\r\n\r\n".encode()
-    body = BODIES[request.verb](raw, scan)
+    body = BODIES[request.verb]  # made twice, as an edited message is never held whole
     # Exim asks in version 1.2, and cannot read an answer that has both fields.
     if request.verb != "CHECK" and (request.version >= (1, 3) or request.verb in ("PROCESS", "HEADERS")):
-        head = b"Content-length: %d\r\n%b" % (sum(map(len, body)), head)
-    return [OK + head, *body]
+        head = b"Content-length: %d\r\n%b" % (sum(map(len, body(raw, scan))), head)
+    return chain([OK + head], body(raw, scan))
 
 
 def _processed(raw: bytes, scan: Scan) -> Pieces:
@@ -38,7 +39,7 @@ def _processed(raw: bytes, scan: Scan) -> Pieces:
 def _headers(raw: bytes, scan: Scan) -> Pieces:
     """Up to the very byte from which spamc appends its own copy of the body."""
     blank = _BODY_FOLLOWS.search(raw)
-    return splice(raw[: blank.end()] if blank else raw, scan.edits)
+    return splice(raw, scan.edits, blank.end() if blank else None)
 
 
 def _symbols(raw: bytes, scan: Scan) -> Pieces:

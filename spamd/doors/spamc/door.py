@@ -22,6 +22,7 @@ class SpamcDoor(Door):
     def __init__(self, service: Service, gate: Gate, tell: bool) -> None:
         super().__init__(service, gate)
         self._service, self._may_tell = service, tell
+        self._threshold = service.settings.tagging.threshold
 
     async def serve(self, client: Client) -> None:
         try:
@@ -57,13 +58,14 @@ class SpamcDoor(Door):
     async def _scan(self, client: Client, request: Request, raw: bytes) -> None:
         service = self._service
         [scan] = await self.scanner.scan(Incoming(raw, envelope_of(request, raw, service)))
-        threshold = service.settings.tagging.threshold
-        if len(raw) <= SMALL_MESSAGE:
-            client.write(b"".join(answers.verdict(request, raw, scan, threshold)))
-        else:  # it may be all headers
-            for piece in await asyncio.to_thread(answers.verdict, request, raw, scan, threshold):
-                client.write(piece)
         service.remember(scan)  # the client never says what it did with the message
+        if len(raw) <= SMALL_MESSAGE:
+            client.write(b"".join(answers.verdict(request, raw, scan, self._threshold)))
+        else:  # it may be all headers
+            for piece in await asyncio.to_thread(answers.verdict, request, raw, scan, self._threshold):
+                client.expect()
+                client.write(piece)
+                await client.drain()
 
     async def _tell(self, request: Request, raw: bytes) -> bytes:
         """We have no remote database to tell, so only "local" means anything."""

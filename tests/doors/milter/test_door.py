@@ -5,6 +5,7 @@ import struct
 
 import pytest
 
+from spamd.doors.listening.answers import Answer
 from spamd.doors.milter.door import MilterDoor
 from spamd.doors.milter.packets import refusal
 from spamd.doors.milter.trace import received
@@ -157,7 +158,7 @@ def test_mail_whose_forged_headers_cannot_all_go_is_refused(start, size, code):
 
 
 def test_a_reply_is_one_line_and_no_format_string():
-    assert refusal("550 5.6.0", "100%s\r\n250 ok")[4:] == b"y550 5.6.0 100%%s  250 ok\0"
+    assert refusal(Answer(550, "5.6.0", "100%s\r\n250 ok"))[4:] == b"y550 5.6.0 100%%s  250 ok\0"
 
 
 @pytest.mark.parametrize(

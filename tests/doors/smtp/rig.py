@@ -144,11 +144,11 @@ class Listening:
 
 class Proxy(SimpleNamespace):
     @contextlib.contextmanager
-    def impatient(self, when=True):
+    def impatient(self, when=True, seconds=0.1):
         """Shortens the deadline only for a step that is meant to miss it."""
         limits = self.gate.limits
         if when:
-            self.gate.limits = msgspec.structs.replace(limits, relay_seconds=0.1)
+            self.gate.limits = msgspec.structs.replace(limits, relay_seconds=seconds)
         yield
         self.gate.limits = limits
 

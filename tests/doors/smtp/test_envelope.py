@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.doors.smtp.rig import LUNCH, OTHER, SENDER, USER, on_the_wire
+from tests.doors.smtp.rig import LUNCH, OTHER, SENDER, USER, on_the_wire, until
 from tests.rigs.next_hop import NextHop
 
 
@@ -134,3 +134,20 @@ async def test_a_client_that_does_not_speak_smtp_is_sent_away(proxy):
     mta = await proxy.inbound.connect()
     mta.writer.write(b"what\r\n" * 20)
     assert [(await mta.hear())[:3] for _ in range(21)] == ["500"] * 19 + ["421", ""]
+
+
+async def test_a_client_inherits_nothing_from_the_one_before(proxy, hop):
+    first = await proxy.inbound.connect()
+    await first.say("XFORWARD ADDR=192.0.2.1")
+    await first.begin()
+    first.writer.close()
+    await until(lambda: proxy.gate.connections == 0)
+    second = await proxy.inbound.dial()
+    assert (await second.hear()).startswith("220 ")
+    assert [(await second.say(line))[:3] for line in ("DATA", "MAIL FROM:<>", "HELO mx")] == [
+        "503",
+        "503",
+        "250",
+    ]
+    assert (await second.send()).startswith("250")
+    assert [message.xforward for message in hop.messages] == [[]]

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from spamd.doors.smtp import pool
+from spamd.doors.smtp import link, pool
 from tests.doors.smtp.rig import LUNCH, OTHER, SENDER, USER, on_the_wire, until, without_id
 from tests.rigs.next_hop import HANG_UP, STALL, NextHop
 from tests.rigs.outside import free_port
@@ -65,6 +65,35 @@ async def test_a_next_hop_that_fails_within_the_content_defers(proxy, hop, fault
 async def test_a_next_hop_that_is_down_defers(start):
     proxy = await start(f"smtp://127.0.0.1:{free_port()}")
     assert await proxy.inbound.send() == "451 4.4.1 Next hop is unavailable: Connection refused"
+
+
+@pytest.mark.parametrize(
+    ("side", "before_queue", "step", "mta_waits"),
+    [
+        ("inbound", True, "RCPT", 100),
+        ("inbound", True, ".", 100),
+        ("inbound", False, "RCPT", 300),
+        ("inbound", False, ".", 600),
+        ("outbound", True, ".", 600),
+    ],
+)
+async def test_the_next_hop_gets_nearly_as_long_as_the_mta_waits(
+    start, hop, monkeypatch, side, before_queue, step, mta_waits
+):
+    links = []
+
+    async def connect(*arguments):
+        links.append(await link.connect(*arguments))
+        return links[-1]
+
+    monkeypatch.setattr(pool, "connect", connect)
+    hop.at(step, STALL)
+    proxy, now = await start(inbound={"before_queue": before_queue}), asyncio.get_running_loop().time
+    began, sending = now(), asyncio.create_task(getattr(proxy, side).send())
+    await hop.stalled.wait()
+    assert began + mta_waits - 21 < links[0].deadline < now() + mta_waits - 10
+    hop.resume.set()
+    assert (await sending).startswith("250")
 
 
 async def test_250_waits_for_the_next_hop(proxy, hop):
