@@ -8,7 +8,7 @@ DAY = 86_400.0
 
 
 class Source(StrEnum):
-    """Where a lesson came from."""
+    """Where a lesson came from. It is stated (by the admin or in a report), imported or inferred."""
 
     ADMIN = "admin"
     IMPORT = "import"
@@ -18,10 +18,10 @@ class Source(StrEnum):
 
     @property
     def is_inferred(self) -> bool:
-        """Nobody stated the label, so any stated one replaces it."""
+        """Nobody gave the label, so an imported or a stated one replaces it."""
         return self in (Source.REPLY, Source.SILENCE)
 
     @property
     def overrides(self) -> bool:
-        """It decides for copies of its message, whatever the model says."""
+        """It is stated, and so decides for copies of its message, whatever the model says."""
         return self in (Source.ADMIN, Source.REPORT)

@@ -71,11 +71,10 @@ class Simulation:
 
     def deliver(self, raw: bytes) -> Delivered:
         scan = self.service.scan(raw, Envelope("", (self._user,)))
-        if scan.verdict is None or scan.excerpt is None:
+        if scan.verdict is None or scan.verdict.scores is None or scan.excerpt is None:
             raise Failure("a message could not be scored")
         self.service.remember(scan)
-        scores = self.service.scores(scan.excerpt, scan.users[0])
-        return Delivered(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scores)
+        return Delivered(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scan.verdict.scores)
 
     def teach(self, labelled: Iterable[tuple[str, Excerpt]], source: Source) -> None:
         """As `spamd learn` and `spamd import` do."""

@@ -14,7 +14,7 @@ from spamd.likeness.sketch import sketch
 from spamd.mail.edits import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
-from spamd.model.model import Model, Scores
+from spamd.model.model import Model
 from spamd.service.admin.explanation import Explainer, Explanation
 from spamd.service.admin.logins import Logins
 from spamd.service.admin.overview import Overview, Standing, overview, score_bands, standing
@@ -210,10 +210,6 @@ class Service:
     def is_ready(self) -> bool:
         """Whether the model knows enough to tag mail."""
         return self._judge.on_one_model(lambda model: model.ready)
-
-    def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
-        """The model's own opinion, before any rule."""
-        return self._judge.scores(excerpt, user)
 
     def explain(self, excerpt: Excerpt, users: tuple[str, ...] = (), mail: Mail | None = None) -> Explanation:
         """`mail` is given for a remembered message, whose excerpt has its context already."""

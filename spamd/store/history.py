@@ -13,7 +13,8 @@ from spamd.store.schema import drifts, lessons, mail, traffic
 
 HOUR = 3600
 _LAST_TIME = 2**48 // 1000  # that an id can hold
-_FROM_A_PERSON = lessons.c.source.in_([source for source in Source if source.overrides])
+_NOT_INFERRED = [source for source in Source if not source.is_inferred]
+_IS_STATED = lessons.c.source.in_([source for source in Source if source.overrides])
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ class Correction(NamedTuple):
     reports: int
 
 
-class Statement(NamedTuple):
+class Labelled(NamedTuple):
     identity: str
     label: str
     source: str
@@ -108,16 +109,16 @@ class History:
         """Stated lessons in force that differ from the verdict that their message got."""
         group = (sa.func.floor(lessons.c.time / HOUR).label("hour"), *lessons.c["verdict", "label"])
         query = sa.select(*group, sa.func.count()).where(
-            _FROM_A_PERSON, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
+            _IS_STATED, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
         )
         return [Correction(int(hour), *rest) for hour, *rest in self._database.rows(query.group_by(*group))]
 
-    def statements(self, identities: Sequence[str]) -> list[Statement]:
-        """What people have said of these messages, and still holds; oldest first."""
-        query = sa.select(*lessons.c[Statement._fields]).where(lessons.c.identity.in_(identities))
+    def labelled(self, identities: Sequence[str]) -> list[Labelled]:
+        """The stated and imported lessons in force about these messages; oldest first."""
+        query = sa.select(*lessons.c[Labelled._fields]).where(lessons.c.identity.in_(identities))
         rows = self._database.rows(query.where(lessons.c.in_force).order_by(lessons.c.position))
         # Filtered here, lest SQLite prefer its index by source.
-        return [Statement(*row) for row in rows if not Source(row.source).is_inferred]
+        return [Labelled(*row) for row in rows if row.source in _NOT_INFERRED]
 
     def span(self, sources: Sequence[Source]) -> float:
         """Seconds from the first lesson of these sources to the latest."""

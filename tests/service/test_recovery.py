@@ -105,10 +105,10 @@ def test_expiry_keeps_the_database_bounded(tmp_path):
 
 def test_upkeep_moves_to_another_node_when_its_holder_dies(site, tmp_path):
     other = Site(tmp_path, site.clock, database=site.settings.database, inbound={"listen": "127.0.0.1:25"})
-    Upkeep(site.service).work(site.trainer)
+    Upkeep(site.settings, site.store, site.clock).work(site.trainer)
     site.learn("spam", pitch(2))
     other.catch_up()
-    heir = Upkeep(other.service)
+    heir = Upkeep(other.settings, other.store, other.clock)
     heir.work(other.trainer)
     assert other.trainer.saved != other.trainer.at
     site.clock.sleep(31)
@@ -117,7 +117,7 @@ def test_upkeep_moves_to_another_node_when_its_holder_dies(site, tmp_path):
 
 
 def test_a_rise_in_mistakes_is_noted_as_drift(site):
-    upkeep, report = Upkeep(site.service), site.store.feed.at(61)
+    upkeep, report = Upkeep(site.settings, site.store, site.clock), site.store.feed.at(61)
     upkeep.work(site.trainer)
     for was_right in [True] * 1000 + [True, False] * 200:
         upkeep.observe(report, was_right)
@@ -154,7 +154,7 @@ def test_a_log_that_a_failover_set_back_is_followed(site, tmp_path):
 
 def test_expiry_gets_its_turn_when_checkpoints_fail(site, monkeypatch):
     monkeypatch.setattr(site.store.checkpoints, "save", Mock(side_effect=StoreUnavailable("full")))
-    upkeep = Upkeep(site.service)
+    upkeep = Upkeep(site.settings, site.store, site.clock)
     site.clock.sleep(20 * DAY)
     with pytest.raises(StoreUnavailable):
         upkeep.work(site.trainer)

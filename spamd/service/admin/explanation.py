@@ -112,8 +112,8 @@ class Explainer:
         fixed, decisive = {"baseline": weighing.baseline}, None
         if verdict.reason is not Reason.MODEL and abs(added := verdict.score - weighing.score) > 1e-6:
             fixed[_ADJUSTMENTS.get(verdict.reason, f"{verdict.reason} by policy")] = added
-        if verdict.reason is Reason.REPORTED:
-            by_model = self._policy.by_model(judge.scores(excerpt, user).log_odds, model.ready)
+        if verdict.reason is Reason.REPORTED and verdict.scores:
+            by_model = self._policy.by_model(verdict.scores.log_odds, model.ready)
             decisive = self._mirror.overrides.against(by_model.label, excerpt, user, now)
         candidates = self._feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
         bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)

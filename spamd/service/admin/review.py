@@ -45,9 +45,9 @@ class Review:
 
     def _entries(self, messages: list[tuple[Mail, Excerpt]]) -> list[Entry]:
         identities = [identity(excerpt) for _, excerpt in messages]
-        stated = self._store.history.statements(identities)
-        labels = {x.identity: x.label for x in stated}
-        by_admin = {x.identity: x.label for x in stated if x.source == Source.ADMIN}
+        labelled = self._store.history.labelled(identities)
+        labels = {x.identity: x.label for x in labelled}
+        by_admin = {x.identity: x.label for x in labelled if x.source == Source.ADMIN}
         return [
             Entry(mail, labels.get(key), by_admin.get(key))
             for (mail, _), key in zip(messages, identities, strict=True)

@@ -1,6 +1,6 @@
 """Gives excerpts their verdicts. No I/O."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -8,7 +8,7 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.features.extract import TOGETHER, Extractor
 from spamd.mail.excerpt import Excerpt
-from spamd.model.model import Model, Scores
+from spamd.model.model import Model
 from spamd.service.scan.mirror import Mirror, pair
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
@@ -55,22 +55,19 @@ class Judge:
                 if self._model() is model:
                     return result
 
-    def scores(self, excerpt: Excerpt, user: str | None = None) -> Scores:
-        features = self._extractor.extract(excerpt)
-        return self.on_one_model(lambda model: model.score(features, user))
-
     def verdicts(self, cases: Sequence[Case], now: float) -> list[Verdict]:
         """The same as one at a time, for half the work."""
         batches = (cases[start : start + TOGETHER] for start in range(0, len(cases), TOGETHER))
-        by_model = (verdict for batch in batches for verdict in self._by_model(batch))
-        return [self._ruled(verdict, case, now) for verdict, case in zip(by_model, cases, strict=True)]
+        return [verdict for batch in batches for verdict in self._verdicts(batch, now)]
 
-    def _by_model(self, cases: Sequence[Case]) -> list[Verdict]:
+    def _verdicts(self, cases: Sequence[Case], now: float) -> Iterator[Verdict]:
         distinct = list(dict.fromkeys(case.excerpt for case in cases))  # recipients share one message
         known = dict(zip(distinct, self._extractor.extract_all(distinct), strict=True))
         features, users = [known[case.excerpt] for case in cases], [sole(case.users) for case in cases]
         scores, is_ready = self.on_one_model(lambda model: (model.score_all(features, users), model.ready))
-        return [self._policy.by_model(own.log_odds, is_ready) for own in scores]
+        for case, own in zip(cases, scores, strict=True):
+            verdict = self._ruled(self._policy.by_model(own.log_odds, is_ready), case, now)
+            yield msgspec.structs.replace(verdict, scores=own)
 
     def _ruled(self, verdict: Verdict, case: Case, now: float) -> Verdict:
         if listed := self._policy.by_list(case.excerpt, case.sender, case.users, verdict.score):

@@ -7,6 +7,7 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.lesson import SPAM
 from spamd.mail.edits import Edits
+from spamd.model.model import Scores
 
 
 class Reason(StrEnum):
@@ -23,6 +24,7 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     score: float
     is_spam: bool
     reason: Reason
+    scores: Scores | None = None  # the model's own, before any rule
 
 
 class Marker:

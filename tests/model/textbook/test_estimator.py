@@ -31,7 +31,7 @@ def test_it_scores_mail_as_the_daemon_does(tmp_path):
     for label, raw in mixed(40):
         site.learn(label, raw)
     raw = letters.pitch()
-    log_odds = site.service.scores(site.service.read(raw)).log_odds[1]
+    log_odds = site.verdict(raw).scores.log_odds[1]
     for x in (raw, letters.parse(raw)):
         ham, spam = taught(mixed(40)).predict_proba_one(x).values()
         assert spam / ham == pytest.approx(math.exp(log_odds), rel=0.05 * (x is not raw) + 1e-6)
