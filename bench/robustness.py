@@ -12,7 +12,6 @@ import random
 import sys
 from pathlib import Path
 
-from bench.disguises import DISGUISES, disguised
 from spamd.config.settings import Settings
 from spamd.evaluate.corpus import read_corpus
 from spamd.evaluate.measures import FALSE_POSITIVE_COST, Measures, Run, measure
@@ -23,6 +22,7 @@ from spamd.features.extract import Extractor
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.reader import read_excerpt
 from tests.rigs.classroom import Classroom, Labelled, drawn, heading, row
+from tests.rigs.disguises import DISGUISES, disguised
 
 DISSENTING_REPORTS = 200
 CRAFTED = 1000

@@ -1,4 +1,4 @@
-from bench.soak import soak
+from tests.rigs.soak import soak
 
 
 def test_kill_9_loses_no_acknowledged_message_or_lesson(tmp_path):

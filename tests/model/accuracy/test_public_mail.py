@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from bench.disguises import DISGUISES, disguised
 from spamd.config.learning import FeatureSettings
 from spamd.features.extract import Extractor
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpt
 from tests.rigs.classroom import Classroom, drawn
+from tests.rigs.disguises import DISGUISES, disguised
 from tests.rigs.outside import corpus
 
 extract = Extractor(FeatureSettings()).extract
