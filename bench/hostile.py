@@ -10,7 +10,9 @@ from contextlib import suppress
 from functools import partial
 
 from spamd.failures import ReportRefused
+from spamd.forwards.head import read_head
 from spamd.forwards.matching import find_originals
+from spamd.forwards.report import read_report
 from spamd.mail.edits import Edits, splice
 from spamd.mail.reader import read_excerpt
 from tests.mail import hostile
@@ -46,7 +48,7 @@ OUTLOOK = {
 
 def as_report(raw: bytes) -> None:
     with suppress(ReportRefused):
-        find_originals(raw, MAILBOX, read_excerpt)
+        find_originals(read_report(read_head(raw), read_excerpt), MAILBOX)
 
 
 def milliseconds(work: Callable[[], object]) -> float:

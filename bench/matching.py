@@ -16,7 +16,9 @@ from pathlib import Path
 
 import msgspec
 
+from spamd.forwards.head import read_head
 from spamd.forwards.matching import find_originals
+from spamd.forwards.report import read_report
 from spamd.likeness.letters import squeeze
 from spamd.mail.reader import read_excerpt
 from tests.rigs import forwarding
@@ -34,7 +36,7 @@ def fill(mailbox: forwarding.MemoryMailbox, size: int, chance: random.Random) ->
 
 def outcome(report: bytes, id: str, mailbox: forwarding.MemoryMailbox, expired: bool) -> str:
     original = mailbox.known.pop(id) if expired else mailbox.known[id]
-    found = find_originals(report, mailbox, read_excerpt)
+    found = find_originals(read_report(read_head(report), read_excerpt), mailbox)
     mailbox.known[id] = original
     if not found or found[0].id is None:
         return "quoted text alone" if found else "refused"

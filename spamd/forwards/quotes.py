@@ -8,8 +8,9 @@ import re
 from dataclasses import dataclass
 
 from spamd.likeness.letters import squeeze
-
-ENOUGH_TEXT = 32  # bytes of letters and digits
+from spamd.likeness.overlap import ENOUGH_TEXT
+from spamd.mail.domains import address_domain
+from spamd.mail.subjects import FORWARD_PREFIX
 
 # Yahoo runs the next label into an address, as in "sales@example.netTo:".
 ADDRESS = re.compile(
@@ -25,6 +26,8 @@ _QUOTE_MARKS = re.compile(r"^[> ]*> ?")
 _RULE = re.compile(r"\s*+[-_=*]{8,}\s*+$")
 _MAX_LINES = 1500
 _MAX_LINES_ABOVE = 200
+_MAX_NESTED = 4
+_MAX_COMMENT_BYTES = 150
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,39 +35,63 @@ class Quote:
     heading: str  # the quoted fields, or the line that introduces the quotation
     text: str
     subject: str = ""  # the quoted field that the forward's own Subject ends with
+    sender: str = ""
 
-    @property
-    def sender(self) -> str:
-        """Every client names the sender before the recipients, but some give only the sender's name."""
-        lines = self.heading.split("\n")
-        for line in lines[: 1 if len(lines) > 2 and not _CLOCK.search(lines[1]) else 3]:
-            is_subject = len(lines) > 2 and self.subject and line.endswith(self.subject)
-            if not is_subject and (address := ADDRESS.search(line)):
-                # An address in front of one in brackets is only a display name.
-                real = (
-                    _IN_BRACKETS.match(line, address.end())
-                    if line[: address.start()].count("<") == 0
-                    else None
-                )
-                return (real[1] if real else address[0]).lower()
-        return ""
+
+def find_quotes(texts: list[str], subject: str, name: str, address: str) -> tuple[Quote, ...]:
+    """In the form of a forward's text that shows them best, given its Subject and its sender.
+
+    The outermost comes first. Each is without the comment above it and the signature below.
+    """
+    forms = [quotes for text in reversed(texts) if (quotes := _quotes_in(text, subject, name, address))]
+    # Plain text is first among equals, because it shows best where a quotation ends.
+    return max(forms, key=lambda x: (bool(x[0].heading), len(x[0].text) >= ENOUGH_TEXT), default=())
+
+
+def _quotes_in(text: str, subject: str, name: str, address: str) -> tuple[Quote, ...]:
+    """A quotation inside another counts only if the outer message just passes it on."""
+    lines, reporter = text.split("\n", _MAX_LINES)[:_MAX_LINES], (name, address)
+    quotes: list[Quote] = []
+    longest_comment = len(text.encode())
+    while longest_comment and len(quotes) < _MAX_NESTED and (span := _heading_span(lines, subject)):
+        start, end = span
+        if len(squeeze("".join(lines[:start]))) > longest_comment:
+            break
+        heading, lines = "\n".join(lines[start:end]), lines[end:]
+        quoted_subject = _quoted_subject(heading, subject)
+        sender = _quoted_sender(heading, quoted_subject)
+        quotes.append(Quote(heading, _quoted(lines, reporter), quoted_subject, sender))
+        if sender and address_domain(sender) != address_domain(address):
+            longest_comment = _MAX_COMMENT_BYTES if FORWARD_PREFIX.match(quoted_subject) else 0
+    if quotes:
+        return tuple(quotes)
+    first = next((at for at, line in enumerate(lines) if line.startswith(">")), None)
+    return () if first is None else (Quote("", _quoted(lines[first:], reporter)),)
+
+
+def _heading_span(lines: list[str], subject: str) -> tuple[int, int] | None:
+    for start in range(min(len(lines), _MAX_LINES_ABOVE)):
+        if end := _fields_end(lines, start, subject) or _introduction_end(lines, start):
+            return start, end
+    return None
+
+
+def _quoted_sender(heading: str, subject: str) -> str:
+    """Every client names the sender before the recipients, but some give only the sender's name."""
+    lines = heading.split("\n")
+    for line in lines[: 1 if len(lines) > 2 and not _CLOCK.search(lines[1]) else 3]:
+        is_subject = len(lines) > 2 and subject and line.endswith(subject)
+        if not is_subject and (address := ADDRESS.search(line)):
+            # An address in front of one in brackets is only a display name.
+            real = None if "<" in line[: address.start()] else _IN_BRACKETS.match(line, address.end())
+            return (real[1] if real else address[0]).lower()
+    return ""
 
 
 def _quoted_subject(heading: str, own_subject: str) -> str:
     own = squeeze(own_subject)
     values = (field[1] for line in heading.split("\n") if (field := _FIELD.match(line)))
     return max((value for value in values if own.endswith(squeeze(value) or b" ")), key=len, default="")
-
-
-def find_quote(text: str, subject: str, reporter: tuple[str, str]) -> Quote | None:
-    """Without the comment above it and the signature below. `reporter` is a name and an address."""
-    lines = text.split("\n", _MAX_LINES)[:_MAX_LINES]
-    for start in range(min(len(lines), _MAX_LINES_ABOVE)):
-        if end := _fields_end(lines, start, subject) or _introduction_end(lines, start):
-            heading = "\n".join(lines[start:end])
-            return Quote(heading, _quoted(lines[end:], reporter), _quoted_subject(heading, subject))
-    first = next((at for at, line in enumerate(lines) if line.startswith(">")), None)
-    return None if first is None else Quote("", _quoted(lines[first:], reporter))
 
 
 def _introduction_end(lines: list[str], start: int) -> int:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from spamd.mail.login import read_login
 from spamd.mail.mime.fields import message_ids, name_and_address, read_fields
+from spamd.mail.subjects import FORWARD_PREFIX
 from spamd.mail.text.charsets import decode_header
 
 _REPORT_TYPE = re.compile(
     rb"multipart/report(?!.*feedback-report)|message/(?:delivery-status|disposition-notif)"
 )
 _AUTOMATIC_FIELDS = (b"x-autoreply", b"x-autorespond", b"x-failed-recipients")
-_FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def read_provenance(raw: bytes) -> Provenance:
         resent_from=resent_from or None,
         # The other fields of a redirect are those of the message that is passed on.
         automatic=not resent_from and _is_automatic(fields),
-        is_forward=bool(resent_from or b"x-forwarded-message-id" in fields or _FORWARD_PREFIX.match(subject)),
+        is_forward=bool(resent_from or b"x-forwarded-message-id" in fields or FORWARD_PREFIX.match(subject)),
         in_reply_to=tuple(message_ids(fields.get(b"in-reply-to", b""))[:10]),
     )
 

@@ -8,6 +8,7 @@ from spamd.mail.text.charsets import decode_header
 from spamd.mail.text.visible import one_line
 
 MAX_SUBJECT_BYTES = 400
+FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
 
 
 def read_subject(value: bytes, tags: tuple[str, ...], charset: bytes, signs: set[str]) -> str:

@@ -3,7 +3,9 @@ import random
 import pytest
 
 from spamd.failures import ReportRefused
+from spamd.forwards.head import read_head
 from spamd.forwards.matching import find_original, find_originals
+from spamd.forwards.report import read_report
 from spamd.mail.reader import read_excerpt
 from tests.rigs import forwarding
 from tests.rigs.forwarding import MemoryMailbox, as_attachment, attach, compose, inline
@@ -33,7 +35,7 @@ CARRIER = attach(message(OFFER), GENUINE)
 
 def found(report, mailbox):
     raw = report if isinstance(report, bytes) else report.as_bytes()
-    return find_originals(raw, mailbox, read_excerpt)
+    return find_originals(read_report(read_head(raw), read_excerpt), mailbox)
 
 
 def ids(report, mailbox):
@@ -288,3 +290,47 @@ def test_an_expired_reply_is_not_taken_for_the_message_below_its_quoted_fields()
     fields = "From: bank@example.org\nSent: 2026-03-02 09:31\nTo: all@example.net\nSubject: Your statement"
     reply = message(f"{OFFER}\n{fields}\n\n{STATEMENT}", subject="Re: Your statement")
     assert ids(inline(reply.as_bytes()), MemoryMailbox(GENUINE)) == [None]
+
+
+@pytest.mark.parametrize("client", forwarding.CLIENTS)
+@pytest.mark.parametrize("reply", ["Thanks.\n\n{}\n\n{}", "{}\n\n{}\nThanks."])
+def test_an_expired_short_reply_does_not_teach_the_message_that_it_answers(client, reply):
+    fields = "From: bank@example.org\nSent: 2026-03-02 09:31\nTo: all@example.net\nSubject: Your statement"
+    raw = message(reply.format(fields, STATEMENT), subject="Re: Your statement").as_bytes()
+    assert ids(inline(raw, client), MemoryMailbox(GENUINE)) == [None]
+
+
+def test_a_forward_from_another_domain_of_the_site_leads_to_the_original():
+    mailbox, id = remembering(SPAM, GENUINE)
+    first = inline(SPAM)
+    first.replace_header("From", "Sales <sales@other.example>")
+    assert ids(inline(first.as_bytes()), mailbox) == [id]
+
+
+LETTER = "".join(
+    f"Item {number * 7919} of the catalogue costs {number * 37} euros.\n" for number in range(60)
+)
+
+
+def test_a_quotation_that_was_cut_short_finds_its_original():
+    mailbox, id = remembering(message(LETTER).as_bytes(), GENUINE)
+    assert ids(inline(message(LETTER[:500]).as_bytes()), mailbox) == [id]
+
+
+@pytest.mark.parametrize("text", ["", "Call me", OFFER])
+def test_another_time_and_an_unmarked_disclaimer_do_not_hide_the_original(text):
+    mailbox, id = remembering(message(text).as_bytes(), GENUINE)
+    fields = "From: offers@example.net\nSent: 2026-03-02 15:02\nSubject: Watches for less"
+    report = compose(f"{fields}\n\n{text}\n{forwarding.DISCLAIMER * 9}", "FW: Watches for less")
+    assert ids(report, mailbox) == [id]
+
+
+def test_a_message_without_text_is_not_crowded_out_by_mail_that_shares_the_disclaimer():
+    colleagues = [message(forwarding.DISCLAIMER, "sales@example.com", id=n).as_bytes() for n in range(60)]
+    mailbox, id = remembering(raw := message("").as_bytes(), *colleagues)
+    assert ids(inline(raw), mailbox) == [id]
+
+
+def test_every_clue_together_finds_nothing_without_the_text():
+    mailbox, _ = remembering(message(None, page=f"<p>{OFFER[:150]}</p>").as_bytes())
+    assert ids(inline(message(LETTER).as_bytes(), with_ids=True), mailbox) == [None]

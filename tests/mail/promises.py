@@ -4,7 +4,9 @@ import re
 from contextlib import suppress
 
 from spamd.failures import ReportRefused
+from spamd.forwards.head import read_head
 from spamd.forwards.matching import find_originals
+from spamd.forwards.report import read_report
 from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
 from spamd.likeness.sketch import SKETCH_BYTES, sketch
@@ -42,5 +44,5 @@ def check_editor(raw):
 
 def check_report(raw, mailbox):
     with suppress(ReportRefused):
-        for original in find_originals(raw, mailbox, read_excerpt):
+        for original in find_originals(read_report(read_head(raw), read_excerpt), mailbox):
             check_excerpt(original.excerpt)

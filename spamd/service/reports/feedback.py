@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from spamd.config.settings import Settings
 from spamd.failures import ReportRefused, TooManyReports
+from spamd.forwards.head import ReportHead, read_head
 from spamd.forwards.matching import Original, find_original, find_originals
+from spamd.forwards.report import read_report
 from spamd.lesson import Source
 from spamd.likeness.identity import identity
 from spamd.mail.edits import spam_id_of
@@ -37,9 +39,10 @@ class Feedback:
 
     def report(self, raw: bytes, envelope: Envelope) -> Receipt:
         targets = [x for x in map(self._addresses.parse, envelope.recipients) if x]
+        head = read_head(raw)
         try:
-            reporter = self._reporters.of(raw, envelope, targets[0])
-            text = self._learn(raw, targets, reporter)
+            reporter = self._reporters.of(head, envelope, targets[0])
+            text = self._learn(head, targets, reporter)
         except Ignored as reason:
             log.info("report ignored: %s", reason)
             return Receipt(_NOT_LEARNED)
@@ -53,13 +56,14 @@ class Feedback:
         now = self._clock.now()
         return Receipt(text, receipts.acknowledgement(reporter.user, targets[0].domain, text, now))
 
-    def _learn(self, raw: bytes, targets: list[FeedbackAddress], reporter: Reporter) -> str:
+    def _learn(self, head: ReportHead, targets: list[FeedbackAddress], reporter: Reporter) -> str:
         label, user = targets[0].label, reporter.user
         if reporter.is_revoked:
             raise ReportRefused(receipts.REVOKED)
         if any(target.label != label for target in targets):
             raise ReportRefused(receipts.TWO_LABELS)
-        originals, mailbox = self._match(user, lambda mailbox: find_originals(raw, mailbox, self._read))
+        report = read_report(head, self._read)
+        originals, mailbox = self._match(user, lambda mailbox: find_originals(report, mailbox))
         if reporter.is_doubtful and not (originals and all(original.id for original in originals)):
             raise Ignored("it is inbound mail that a rule passed on, and does not show whose rule")
         if label not in self._junk and any(self._addresses.is_lured_by(x.excerpt, label) for x in originals):

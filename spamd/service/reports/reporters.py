@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from spamd.config.settings import Settings
-from spamd.mail.edits import spam_id_of
-from spamd.mail.provenance import read_provenance
+from spamd.forwards.head import ReportHead
 from spamd.service.envelope import Envelope
 from spamd.service.users.addresses import Addresses, FeedbackAddress
 from spamd.service.users.names import domain_of
@@ -29,12 +28,12 @@ class Reporters:
         self._store, self._addresses = store, addresses
         self._has_domains = bool(settings.domains)
 
-    def of(self, raw: bytes, envelope: Envelope, target: FeedbackAddress) -> Reporter:
-        provenance = read_provenance(raw)
+    def of(self, head: ReportHead, envelope: Envelope, target: FeedbackAddress) -> Reporter:
+        provenance = head.provenance
         # A user may redirect a fake bounce, and the redirect keeps its headers and its null sender.
         if not provenance.resent_from and (provenance.automatic or not envelope.sender):
             raise Ignored("bounces and automatic replies never teach")
-        is_redirect = bool(provenance.resent_from or spam_id_of(raw))
+        is_redirect = bool(provenance.resent_from or head.spam_id)
         if target.key:
             keys = self._store.people.keys(digest(target.key))
             if not keys:
@@ -52,7 +51,7 @@ class Reporters:
                 f'no mail comes here for the domain of {user}. If it is yours, list it in "domains"'
             )
         may_bounce = not is_redirect and self._addresses.is_ours(envelope.sender, domain_of(user))
-        return Reporter(user, may_bounce, is_doubtful=not login and spam_id_of(raw) is not None)
+        return Reporter(user, may_bounce, is_doubtful=not login and head.spam_id is not None)
 
     def _is_made_up(self, login: str, user: str) -> bool:
         """Without `domains`, a login with no domain gets the one that it writes to, which could be any."""
