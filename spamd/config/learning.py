@@ -33,8 +33,12 @@ class FeatureSettings(Section, frozen=True):
         if not self.groups:
             raise ValueError("groups must name at least one kind of feature")
         if self.stemmer is not None:
-            import snowballstemmer
-
+            try:
+                import snowballstemmer
+            except ImportError:
+                raise ValueError(
+                    "stemmer needs an extra. In spamd's source folder, run: pip install '.[stemming]'"
+                ) from None
             if self.stemmer not in (known := sorted(snowballstemmer.algorithms())):
                 raise ValueError(f'there is no stemmer "{self.stemmer}"; choose from {", ".join(known)}')
 
