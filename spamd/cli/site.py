@@ -67,3 +67,13 @@ def update_model(settings: Settings, store: Store) -> bool:
         return False
     trained(settings, store).save(time.time())
     return True
+
+
+def unwind_on_signals() -> None:
+    """Makes SIGTERM and SIGHUP end the command as Ctrl-C does, so that it removes its temporary files."""
+    import signal
+    import sys
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda number, _: sys.exit(128 + number))

@@ -1,1 +1,1 @@
-"""The database: lessons, remembered mail and checkpoints. The only SQLAlchemy."""
+"""The database, a module for each group of tables. The only SQL, and all of it SQLAlchemy Core."""

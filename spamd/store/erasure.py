@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from spamd.mail.excerpt import Excerpt
 from spamd.store import schema
+from spamd.store.checkpoints import drop_outdated
 from spamd.store.lessons import BATCH, chunks, remove
-from spamd.store.records import ADMIN
+from spamd.store.people import note_erasure
+from spamd.store.records import ADMIN, Lesson
 from spamd.store.store import Store
 
 
@@ -18,15 +19,19 @@ class Erased:
     lessons: int
 
 
-def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) -> Erased:
-    """A message with other recipients stays theirs. `is_theirs` picks among what the admin taught."""
+def erase_user(store: Store, user: str, is_theirs: Callable[[Lesson], bool], now: float) -> Erased:
+    """A message with other recipients stays theirs. `is_theirs` picks among what the admin taught.
+
+    Each other write either ends before this one, and is erased, or begins after it, and finds the note
+    of the erasure. The checkpoints that knew the lessons go in the same transaction.
+    """
     mail, lessons = schema.mail, schema.lessons
     positions = list(_admin_lessons(store, is_theirs))
-    with store.database.read() as connection:
+    with store.database.exclusive() as connection:
+        note_erasure(connection, user, now)
         query = sa.select(mail.c.id, mail.c.users).where(mail.c.users.contains(user, autoescape=True))
         owners = {key: users.split("\n") for key, users in connection.execute(query)}
-    others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
-    with store.database.exclusive() as connection:
+        others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
         removed = remove(connection, (lessons.c.teacher == user) | (lessons.c.owner == user))
         removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
         for chunk in chunks([key for key, users in others.items() if not users]):
@@ -39,12 +44,12 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Excerpt], bool]) ->
         connection.execute(schema.sketches.delete().where(schema.sketches.c.owner == user))
         for table in (schema.users, schema.activity, schema.correspondents, schema.secret_keys):
             connection.execute(table.delete().where(table.c.name == user))
-    store.database.scrub()
+        drop_outdated(connection)
     return Erased(len(others), removed)
 
 
-def _admin_lessons(store: Store, is_theirs: Callable[[Excerpt], bool]) -> Iterator[int]:
+def _admin_lessons(store: Store, is_theirs: Callable[[Lesson], bool]) -> Iterator[int]:
     position = 0
     while batch := store.feed.after(position, BATCH)[1]:
         position = batch[-1].position
-        yield from (x.position for x in batch if x.teacher == ADMIN and is_theirs(Excerpt.decode(x.excerpt)))
+        yield from (x.position for x in batch if x.teacher == ADMIN and is_theirs(x))

@@ -5,15 +5,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from spamd.lesson import Source
-from spamd.store.checkpoints import NEWEST_FIRST
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
+from spamd.store.checkpoints import NEWEST_FIRST, SavedModel
+from spamd.store.head import holds, read_head, stamp_at
 from spamd.store.records import Head, Lesson, lessons_in
-from spamd.store.saved_model import SavedModel
-from spamd.store.schema import checkpoints, correspondents, lessons, log_head
+from spamd.store.schema import checkpoints, correspondents, lessons
 
-_HEAD = sa.select(log_head.c.epoch, log_head.c.position)
 _WHOLE = sa.select(*lessons.c[Lesson._fields])
-_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
+# SQLite would reach the stamp only through the excerpt.
+_LEFT_OUT: dict[str, sa.ColumnElement[Any]] = {
+    "excerpt": sa.literal(b""),
+    "stamp": sa.literal(0),
+}
+_BRIEF = sa.select(*(_LEFT_OUT.get(name, lessons.c[name]) for name in Lesson._fields))
 _NEWEST = _BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc())
 _AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
 
@@ -23,12 +27,18 @@ class Feed:
         self._database = database
 
     def head(self) -> Head:
-        return Head(*self._database.rows(_HEAD)[0])
+        with self._database.read() as connection:
+            return read_head(connection)
+
+    def holds(self, earlier: Head) -> bool:
+        """Whether the log has only grown since then. If not, what was built from it must be built again."""
+        with self._database.read() as connection:
+            return holds(connection, earlier)
 
     def after(self, position: int, limit: int) -> tuple[Head, list[Lesson]]:
         """The next lessons in order, with the head of the log that they were read from."""
         with self._database.read() as connection:
-            head = Head(*connection.execute(_HEAD).one())
+            head = read_head(connection)
             if head.position <= position:
                 return head, []
             query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
@@ -78,6 +88,7 @@ class Feed:
 
     def checkpoints(self, version: str) -> list[SavedModel]:
         """Those of a version that were saved whole, newest first."""
-        query = sa.select(*checkpoints.c["id", "epoch", "position"]).order_by(*NEWEST_FIRST)
+        query = sa.select(*checkpoints.c["id", "epoch", "position"], stamp_at(checkpoints.c.position))
+        query = query.order_by(*NEWEST_FIRST)
         rows = self._database.rows(query.where(checkpoints.c.version == version, checkpoints.c.is_whole))
         return [SavedModel(self._database, key, Head(*head)) for key, *head in rows]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from spamd.lesson import Source
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
 from spamd.store.records import Mail, first_id
 from spamd.store.schema import drifts, lessons, mail, traffic
 

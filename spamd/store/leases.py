@@ -2,10 +2,15 @@
 
 import sqlalchemy as sa
 
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
 from spamd.store.schema import leases
 
 UPKEEP = "upkeep"  # a running daemon holds it, so commands leave the checkpoints to that one
+LONGEST = 60  # seconds; a lease that ends later was taken on a wrong clock, and is void
+
+
+def _is_running(now: float) -> sa.ColumnElement[bool]:
+    return leases.c.until.between(now, now + LONGEST)
 
 
 class Leases:
@@ -17,7 +22,7 @@ class Leases:
         upsert = self._database.upsert(
             leases,
             lambda new: {"holder": new.holder, "until": new.until},
-            where=lambda new: (leases.c.holder == new.holder) | (leases.c.until < now),
+            where=lambda new: (leases.c.holder == new.holder) | ~_is_running(now),
         )
         with self._database.write() as connection:
             row = {"duty": duty, "holder": holder, "until": now + seconds}
@@ -31,6 +36,6 @@ class Leases:
     def holder(self, duty: str, now: float) -> str | None:
         with self._database.read() as connection:
             holder: str | None = connection.scalar(
-                sa.select(leases.c.holder).where(leases.c.duty == duty, leases.c.until >= now)
+                sa.select(leases.c.holder).where(leases.c.duty == duty, _is_running(now))
             )
         return holder

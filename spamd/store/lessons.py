@@ -8,12 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from spamd.lesson import Source
-from spamd.store.database import Database
-from spamd.store.precedence import WEAK, contest
-from spamd.store.records import Head, Lesson, lessons_in
+from spamd.store.backends.database import Database
+from spamd.store.head import lock_head, new_stamp, raise_epoch
+from spamd.store.people import erased_since
+from spamd.store.records import Lesson, lessons_in
 from spamd.store.schema import lessons, log_head
 
 BATCH = 500
+_RANK = {Source.SILENCE: 0, Source.REPLY: 1, Source.IMPORT: 2, Source.REPORT: 3, Source.ADMIN: 3}
+_STATED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +45,6 @@ class Selection:
 
 _WHOLE = sa.select(*(lessons.c[name] for name in Lesson._fields))
 _BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
-_HEAD = sa.select(log_head.c.epoch, log_head.c.position)
 
 
 class LessonLog:
@@ -53,10 +55,12 @@ class LessonLog:
         """Commits those that say something new, and returns how many did."""
         with self._database.write() as connection:
             start = position = lock_head(connection).position
+            stamp, erased = new_stamp(), erased_since(connection, 0)
+            offered = [x for x in offered if not erased.cover(x.teacher or x.owner, x.time)]
             standing = _standing(connection, [lesson.identity for lesson in offered])
             rows: dict[int, dict[str, Any]] = {}
             for lesson in offered:
-                is_new, rival = contest(
+                is_new, rival = _contest(
                     lesson.label, lesson.source, lesson.teacher, standing[lesson.identity]
                 )
                 if not is_new:
@@ -64,6 +68,7 @@ class LessonLog:
                 position += 1
                 rows[position] = lesson._asdict() | {
                     "position": position,
+                    "stamp": stamp,
                     "replaces": rival and rival["position"],
                 }
                 standing[lesson.identity] = [x for x in standing[lesson.identity] if x is not rival]
@@ -71,7 +76,7 @@ class LessonLog:
             if rows:
                 connection.execute(lessons.insert(), list(rows.values()))
                 connection.execute(log_head.update().values(position=position))
-            if replaced := [row["replaces"] for row in rows.values() if row["replaces"]]:
+            for replaced in chunks([row["replaces"] for row in rows.values() if row["replaces"]]):
                 connection.execute(
                     lessons.update().where(lessons.c.position.in_(replaced)).values(in_force=False)
                 )
@@ -109,26 +114,27 @@ class LessonLog:
     def start_epoch(self) -> None:
         """Makes every node rebuild its model."""
         with self._database.write() as connection:
-            _next_epoch(connection)
+            raise_epoch(connection)
 
     def trim(self, keep: int) -> int:
-        """Drops the oldest lessons, but spares stated ones while weak ones fill over half the log."""
-        is_weak = lessons.c.source.in_(WEAK)
-        with self._database.read() as connection:
-            weak, stated = (
-                connection.scalars(sa.select(lessons.c.position).where(kind)).all()
-                for kind in (is_weak, ~is_weak)
-            )
+        """Drops the filter's own guesses first, then replies, then imports, and of each the oldest.
+
+        Stated lessons are mostly the filter's mistakes, so the others may keep half the log.
+        """
+        rows = self._database.rows(sa.select(lessons.c.source, lessons.c.position))
+        ranked = sorted(((_RANK[source], position) for source, position in rows), reverse=True)
+        stated = [position for rank, position in ranked if rank == _STATED]
+        weak = [position for rank, position in ranked if rank < _STATED]
         keep_weak = min(len(weak), max(keep // 2, keep - len(stated)))
-        doomed = sorted(weak, reverse=True)[keep_weak:] + sorted(stated, reverse=True)[keep - keep_weak :]
+        doomed = weak[keep_weak:] + stated[keep - keep_weak :]
         with self._database.write() as connection:
             lock_head(connection)
             for chunk in chunks(doomed):
-                gone = lessons.delete().where(lessons.c.position.in_(chunk)).returning(lessons.c.identity)
-                corrected = lessons.c.identity.in_(connection.scalars(gone).all()) & ~lessons.c.in_force
+                identities = _delete(connection, lessons.c.position.in_(chunk))
+                corrected = lessons.c.identity.in_(identities) & ~lessons.c.in_force
                 connection.execute(lessons.delete().where(corrected))  # a mistake goes with its correction
             if doomed:
-                _next_epoch(connection)
+                raise_epoch(connection)
         return len(doomed)
 
 
@@ -137,24 +143,40 @@ def chunks(values: Sequence[Any], size: int = BATCH) -> list[Sequence[Any]]:
     return [values[start : start + size] for start in range(0, len(values), size)]
 
 
-def lock_head(connection: sa.Connection) -> Head:
-    return Head(*connection.execute(_HEAD.with_for_update()).one())
+def _contest(
+    label: str, source: Source, teacher: str, standing: list[dict[str, Any]]
+) -> tuple[bool, dict[str, Any] | None]:
+    """Whether a lesson is news, given those in force about its message, and which one it replaces.
+
+    A message has one weak lesson, or one stated lesson from each teacher who spoke.
+    """
+    rank = _RANK[source]
+    for other in standing:
+        other_rank = _RANK[other["source"]]
+        if rank == other_rank == _STATED and other["teacher"] != teacher:
+            continue
+        changes_mind = rank == other_rank and other["label"] != label and not source.is_inferred
+        return (True, other) if rank > other_rank or changes_mind else (False, None)
+    return True, None
 
 
-def _next_epoch(connection: sa.Connection) -> None:
-    connection.execute(log_head.update().values(epoch=log_head.c.epoch + 1))
+def _delete(connection: sa.Connection, where: sa.ColumnElement[bool]) -> Sequence[str]:
+    """Returns the lessons' identities. Lock the head first."""
+    identities: Sequence[str] = connection.scalars(sa.select(lessons.c.identity).where(where)).all()
+    connection.execute(lessons.delete().where(where))
+    return identities
 
 
 def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
     """Deletes lessons, and settles anew which of the others about the same messages are in force."""
     lock_head(connection)
-    identities = connection.scalars(lessons.delete().where(where).returning(lessons.c.identity)).all()
+    identities = _delete(connection, where)
     for chunk in chunks(sorted(set(identities))):
         query = _BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
         standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
         rows = []
         for lesson in lessons_in(connection.execute(query)):
-            is_new, rival = contest(lesson.label, lesson.source, lesson.teacher, standing[lesson.identity])
+            is_new, rival = _contest(lesson.label, lesson.source, lesson.teacher, standing[lesson.identity])
             if not is_new:  # it only restored what a removed lesson had changed
                 connection.execute(lessons.delete().where(lessons.c.position == lesson.position))
                 continue
@@ -167,7 +189,7 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
             change = lessons.update().where(lessons.c.position == row["position"])
             connection.execute(change.values(in_force=row["in_force"], replaces=row["replaces"]))
     if identities:
-        _next_epoch(connection)
+        raise_epoch(connection)
     return len(identities)
 
 

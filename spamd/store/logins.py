@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
 from spamd.store.schema import logins
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from spamd.failures import BadSettings
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
 
-REVISION = "0001"  # of the latest migration
+REVISION = "0002"  # of the latest migration
 
 _VERSION = sa.table("alembic_version", sa.column("version_num"))
 _HERE = Path(__file__).parent

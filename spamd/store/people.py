@@ -1,12 +1,23 @@
 """What is kept about users: when they were active, whom they write to, their rate and their keys."""
 
+import hashlib
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from spamd.store.database import Database
-from spamd.store.schema import activity, correspondents, secret_keys, users
+from spamd.store.backends.database import Database
+from spamd.store.schema import activity, correspondents, erasures, secret_keys, users
+
+_ERASED_SINCE = sa.select(erasures).where(erasures.c.time >= sa.bindparam("since"))
+
+
+class Erasures(NamedTuple):
+    times: Mapping[str, float]  # by the digest of the user's name
+
+    def cover(self, user: str, time: float) -> bool:
+        """Whether the user was forgotten after this time."""
+        return bool(self.times) and time <= self.times.get(_digest(user), float("-inf"))
 
 
 class Key(NamedTuple):
@@ -22,7 +33,7 @@ class People:
 
     def note(self, active: Mapping[str, float], wrote: Mapping[tuple[str, int], float]) -> None:
         """When each user was last active, and last wrote to each correspondent."""
-        tables = {
+        tables: dict[sa.Table, list[dict[str, Any]]] = {
             activity: [
                 {"name": x, "hour": int(time // 3600), "time": time} for x, time in sorted(active.items())
             ],
@@ -31,8 +42,9 @@ class People:
             ],
         }
         with self._database.write() as connection:
-            for table, rows in tables.items():
-                if rows:
+            erased = erased_since(connection, 0)
+            for table, offered in tables.items():
+                if rows := [x for x in offered if not erased.cover(x["name"], x["time"])]:
                     connection.execute(self._database.upsert(table, lambda new: {"time": new.time}), rows)
 
     def unsettled(self, active_before: float) -> list[tuple[str, float, float]]:
@@ -52,9 +64,9 @@ class People:
     def settle(self, user: str, until: float) -> None:
         upsert = self._database.upsert(users, lambda new: {"settled_until": new.settled_until})
         with self._database.write() as connection:
-            connection.execute(
-                upsert, {"name": user, "allowance": 0, "allowance_at": 0, "settled_until": until}
-            )
+            if not erased_since(connection, until).cover(user, until):
+                row = {"name": user, "allowance": 0, "allowance_at": 0, "settled_until": until}
+                connection.execute(upsert, row)
 
     def spend(self, user: str, reports: int, now: float, burst: int, per_second: float) -> bool:
         """A token bucket in the database, so that all workers and nodes share it."""
@@ -94,3 +106,18 @@ class People:
             connection.execute(correspondents.delete().where(correspondents.c.time < wrote_before))
             idle = (users.c.allowance_at < active_before) & (users.c.settled_until < active_before)
             connection.execute(users.delete().where(idle))
+            connection.execute(erasures.delete().where(erasures.c.time < active_before))
+
+
+def note_erasure(connection: sa.Connection, user: str, now: float) -> None:
+    connection.execute(erasures.delete().where(erasures.c.digest == _digest(user)))
+    connection.execute(erasures.insert().values(digest=_digest(user), time=now))
+
+
+def erased_since(connection: sa.Connection, since: float) -> Erasures:
+    """Whoever writes a user's data asks this in the same transaction."""
+    return Erasures({x.digest: x.time for x in connection.execute(_ERASED_SINCE, {"since": since})})
+
+
+def _digest(user: str) -> str:
+    return hashlib.sha256(user.encode()).hexdigest()

@@ -25,19 +25,20 @@ class Lesson(NamedTuple):
     position: int = 0
     replaces: int | None = None
     in_force: bool = True
+    stamp: int = 0  # of the append that added it
 
 
 def lessons_in(rows: Iterable[Any]) -> list[Lesson]:
-    """The rows have a column for each field. SQLite's driver gives a truth value as a number."""
-    return [
-        Lesson._make((time, label, _SOURCES[source], *rest, bool(in_force)))
-        for time, label, source, *rest, in_force in rows
-    ]
+    """The rows have a column for each field."""
+    return [Lesson._make((time, label, _SOURCES[source], *rest)) for time, label, source, *rest in rows]
 
 
 class Head(NamedTuple):
+    """A point in the lesson log, which also stands for every lesson before it."""
+
     epoch: int
     position: int
+    stamp: int = 0
 
 
 def new_id(time: float) -> str:

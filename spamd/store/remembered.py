@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -12,8 +12,9 @@ import sqlalchemy as sa
 
 from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
-from spamd.store.database import Database
+from spamd.store.backends.database import Database
 from spamd.store.lessons import chunks
+from spamd.store.people import Erasures, erased_since
 from spamd.store.records import Arrival, Mail, first_id, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
 
@@ -40,17 +41,28 @@ class RememberedMail:
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         """Safe to repeat, as it must be after a commit whose answer was lost."""
+        since, write = time_of(min(x.mail.id for x in arrivals)), self._writer(arrivals)
+        with self._database.jot() as connection:  # other workers wait from here on
+            if (erased := erased_since(connection, since)).times:
+                write = self._writer(list(_without(erased, arrivals)))
+            write(connection)
+
+    def _writer(self, arrivals: Sequence[Arrival]) -> Callable[[sa.Connection], None]:
+        """Does beforehand the work that needs no lock."""
         rows = [(*x, x.subject.casefold()) for x, _, _ in arrivals]
         kept, tally = [(x.id, excerpt) for x, excerpt, _ in arrivals], _tally(arrivals)
         entries = self._entries(arrivals)
-        with self._database.jot() as connection:  # other workers wait from here on
-            if connection.scalar(_HAS_MAIL, {"id": arrivals[0].mail.id}):
+
+        def write(connection: sa.Connection) -> None:
+            if not arrivals or connection.scalar(_HAS_MAIL, {"id": arrivals[0].mail.id}):
                 return
             _insert(connection, mail, (*Mail._fields, "folded"), rows)
             _insert(connection, excerpts, ("id", "excerpt"), kept)
             if entries:
                 connection.execute(self._extend, entries)
             connection.execute(self._count, tally)
+
+        return write
 
     def _entries(self, arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
         entries = defaultdict(list)
@@ -107,6 +119,18 @@ class RememberedMail:
                     sketches.delete().where(sketches.c.block < first_id(before - BLOCK_SECONDS))
                 )
         return stop is not None
+
+    def drop_after(self, time: float) -> None:
+        with self._database.write() as connection:
+            for key in (mail.c.id, excerpts.c.id, sketches.c.block):
+                connection.execute(key.table.delete().where(key >= first_id(time)))
+
+
+def _without(erased: Erasures, arrivals: Sequence[Arrival]) -> Iterator[Arrival]:
+    for arrival in arrivals:
+        message = arrival.mail
+        if users := [x for x in message.users.split("\n") if not erased.cover(x, message.time)]:
+            yield arrival._replace(mail=message._replace(users="\n".join(users)))
 
 
 def _insert(

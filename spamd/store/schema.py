@@ -12,7 +12,7 @@ def _column(name: str, kind: Any, key: bool = False) -> sa.Column[Any]:
 
 
 # One row. Writers lock it to take positions, so lessons commit in the order of their positions
-# and a reader never meets a gap that fills later. `epoch` rises whenever lessons leave or move.
+# and a reader never meets a gap that fills later. `epoch` rises whenever lessons leave or change.
 log_head = sa.Table(
     "log_head",
     metadata,
@@ -37,7 +37,8 @@ lessons = sa.Table(
     sa.Column("verdict", sa.Text),
     _column("copy_key", sa.Text),
     _column("signature", sa.LargeBinary),
-    _column("excerpt", sa.LargeBinary),  # last, so that SQLite reads the rest without it
+    _column("excerpt", sa.LargeBinary),  # late, so that SQLite reads what precedes it quickly
+    sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"),  # see head.py
     sa.Index("lessons_by_copy", "copy_key", "label"),
     sa.Index("lessons_by_identity", "identity"),
     sa.Index("lessons_by_mail", "mail_id"),
@@ -107,6 +108,19 @@ correspondents = sa.Table(
     _column("pair", sa.BigInteger, key=True),  # a hash of the user and the address written to
     _column("time", sa.Double),
     sa.Index("correspondents_by_time", "time"),
+)
+
+# Who was forgotten when, so that what a daemon has yet to write of them is dropped.
+erasures = sa.Table("erasures", metadata, _column("digest", sa.Text, key=True), _column("time", sa.Double))
+
+# One row: a ClockRecord.
+timeline = sa.Table(
+    "timeline",
+    metadata,
+    _column("id", sa.Integer, key=True),
+    _column("believed", sa.Double),
+    _column("seen", sa.Double),
+    _column("steady_since", sa.Double),
 )
 
 secret_keys = sa.Table(

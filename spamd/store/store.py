@@ -2,8 +2,10 @@
 
 import logging
 
+from spamd.store.backends.database import Database
+from spamd.store.backends.postgresql import Postgresql
+from spamd.store.backends.sqlite import Sqlite, path_in
 from spamd.store.checkpoints import Checkpoints
-from spamd.store.database import Database
 from spamd.store.feed import Feed
 from spamd.store.history import History
 from spamd.store.leases import Leases
@@ -11,9 +13,8 @@ from spamd.store.lessons import LessonLog
 from spamd.store.logins import LoginTable
 from spamd.store.migrate import REVISION, migrate, revision_of
 from spamd.store.people import People
-from spamd.store.postgresql import Postgresql
 from spamd.store.remembered import RememberedMail
-from spamd.store.sqlite import Sqlite, path_in
+from spamd.store.timeline import Timeline
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Store:
         self.people = People(database)
         self.history = History(database)
         self.leases = Leases(database)
+        self.timeline = Timeline(database)
         self.logins = LoginTable(database)
 
     def close(self) -> None:

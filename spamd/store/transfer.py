@@ -1,19 +1,21 @@
 """Backup and restore. A backup is a SQLite database of the same format, whatever the site runs on."""
 
+import contextlib
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO, Any
 
 import sqlalchemy as sa
 
-from spamd.failures import BadInput, MissingInput, StoreUnavailable
+from spamd.failures import BadInput, StoreUnavailable
 from spamd.store import schema
+from spamd.store.backends.database import Database
+from spamd.store.backends.sqlite import Sqlite
 from spamd.store.checkpoints import PARTS_AT_ONCE
-from spamd.store.database import Database
-from spamd.store.lessons import lock_head
+from spamd.store.head import raise_epoch, read_head
 from spamd.store.migrate import REVISION, migrate, revision_of
-from spamd.store.sqlite import Sqlite
 
 Progress = Callable[[int], object]
 _TABLES = [
@@ -21,41 +23,53 @@ _TABLES = [
 ]
 
 
-def back_up(database: Database, target: Path, progress: Progress) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".spamd-backup-") as folder:
-        copy = Sqlite(Path(folder, "backup"))
+def back_up(database: Database, target: Path | IO[Any], progress: Progress) -> None:
+    """A file appears whole or not at all, and only its owner can read it. A symbolic link is followed."""
+    if isinstance(target, Path):
+        target = target.resolve()
+    beside = target.parent if isinstance(target, Path) else None
+    with tempfile.TemporaryDirectory(dir=beside, prefix=".spamd-backup-") as folder:
+        copy = Sqlite(path := Path(folder, "backup"))
         migrate(copy)
         with database.read() as source, copy.write() as destination:
-            head = source.execute(sa.select(schema.log_head)).one()
+            head = read_head(source)
             destination.execute(schema.log_head.update().values(epoch=head.epoch, position=head.position))
             _copy(source, destination, progress)
         copy.seal()
-        Path(folder, "backup").replace(target)
+        if isinstance(target, Path):
+            path.replace(target)
+        else:
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, target)
 
 
-def restore(database: Database, backup: Path, progress: Progress) -> None:
-    """Replaces all content in one transaction. The new epoch makes running daemons load it."""
-    if not backup.is_file():
-        raise MissingInput(f"{backup}: no such file")
-    with tempfile.TemporaryDirectory() as folder:
-        saved = Sqlite(backup)
-        revision = _revision_of_backup(saved)
-        if revision != REVISION:  # migrate a copy, never the backup itself
-            saved = Sqlite(shutil.copyfile(backup, Path(folder, "backup")))
+@contextlib.contextmanager
+def open_backup(backup: Path | IO[Any]) -> Iterator[Database]:
+    """In today's format. An older one is migrated in a copy, so the backup itself never changes."""
+    with tempfile.TemporaryDirectory(prefix="spamd-restore-") as folder, contextlib.ExitStack() as opened:
+        path = Path(folder, "backup")
+        if not isinstance(backup, Path):
+            with path.open("wb") as file:
+                shutil.copyfileobj(backup, file)
+        saved = opened.enter_context(contextlib.closing(Sqlite(backup if isinstance(backup, Path) else path)))
+        if _revision_of_backup(saved) != REVISION:
+            if isinstance(backup, Path):
+                saved = opened.enter_context(contextlib.closing(Sqlite(shutil.copyfile(backup, path))))
             migrate(saved)
-        with saved.read() as source, database.write() as destination:
-            head = source.execute(sa.select(schema.log_head)).one()
-            epoch = max(head.epoch, lock_head(destination).epoch) + 1
-            for table in _TABLES:
-                destination.execute(table.delete())
-            _copy(source, destination, progress)
-            destination.execute(schema.log_head.update().values(epoch=epoch, position=head.position))
-            checkpoints = schema.checkpoints
-            destination.execute(
-                checkpoints.update().where(checkpoints.c.epoch == head.epoch).values(epoch=epoch)
-            )
-        saved.close()
+        yield saved
+
+
+def restore(database: Database, saved: Database, progress: Progress) -> None:
+    """Replaces all content in one transaction. The new epoch makes running daemons load it."""
+    checkpoints = schema.checkpoints
+    with saved.read() as source, database.exclusive() as destination:
+        head = read_head(source)
+        epoch = raise_epoch(destination, above=head.epoch)
+        for table in _TABLES:
+            destination.execute(table.delete())
+        _copy(source, destination, progress)
+        destination.execute(schema.log_head.update().values(position=head.position))
+        destination.execute(checkpoints.update().where(checkpoints.c.epoch == head.epoch).values(epoch=epoch))
 
 
 def _revision_of_backup(saved: Database) -> str:

@@ -68,18 +68,36 @@ def test_a_deleted_database_acknowledges_no_lesson(daemon):
     assert not (daemon.folder / "spamd.db").exists()
 
 
-def test_a_replaced_database_takes_no_report_until_a_reload(daemon):
+@pytest.mark.parametrize("deleted", ["spamd.db", "spamd.db*"])
+def test_a_daemon_takes_up_a_database_that_is_restored_after_its_deletion(daemon, deleted):
     daemon.run("backup", daemon.folder / "backup")
-    for path in daemon.folder.glob("spamd.db*"):
+    assert daemon.report(pitch(2))[0] == 250
+    for path in daemon.folder.glob(deleted):
         path.unlink()
     daemon.run("restore", daemon.folder / "backup")
-    assert_degraded(daemon, "replaced")
-    daemon.process.send_signal(signal.SIGHUP)
-    eventually(lambda: daemon.report(pitch())[0] == 250)
+    eventually(lambda: daemon.report(letters.spam(3))[0] == 250)
     assert daemon.lessons()["spam"] == 61
+    eventually(lambda: parse(daemon.deliver(letters.spam(1)))["X-Spam-Flag"] == "YES")
 
 
-def test_a_read_only_database_defers_reports(tmp_path, monkeypatch, caplog):
+def test_a_reload_makes_a_deleted_database_anew(daemon):
+    assert daemon.report(pitch(2))[0] == 250
+    (daemon.folder / "spamd.db").unlink()
+    daemon.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "INFO reloaded" in daemon.log)
+    assert daemon.report(pitch())[0] == 250
+    assert daemon.lessons()["spam"] == 1
+
+
+def test_a_file_moved_in_beside_the_old_wal_is_not_written(daemon):
+    daemon.run("backup", daemon.folder / "backup")
+    before = (daemon.folder / "backup").read_bytes()
+    (daemon.folder / "backup").replace(daemon.folder / "spamd.db")
+    assert_degraded(daemon, "replaced")
+    assert (daemon.folder / "spamd.db").read_bytes() == before
+
+
+def test_a_read_only_database_defers_reports_until_it_takes_writes(tmp_path, monkeypatch, caplog):
     site = Site(tmp_path).train()
     site.store.close()
     connect = sqlite3.connect  # root may write any file, so ask SQLite
@@ -90,6 +108,9 @@ def test_a_read_only_database_defers_reports(tmp_path, monkeypatch, caplog):
     with pytest.raises(StoreUnavailable):
         site.report(attached(pitch()))
     assert "readonly" in caplog.text
+    monkeypatch.undo()
+    site.report(attached(pitch()))
+    assert site.lessons()["spam"] == 61
 
 
 def test_a_damaged_checkpoint_is_rebuilt_from_the_log(tmp_path):

@@ -1,5 +1,6 @@
 """A private PostgreSQL on loopback."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rigs.outside import free_port
+from tests.rigs.outside import eventually, free_port, program
 
 PASSWORD = "correct-horse-staple"
 
@@ -56,6 +57,35 @@ class Postgresql:
 
     def crash(self):
         self._run("pg_ctl", "-Ddata", "-w", "-mimmediate", "stop")
+
+    @contextlib.contextmanager
+    def losing_writes(self):
+        """Ends as a failover does to a standby that has had nothing since the block began."""
+        self._run("pg_basebackup", "-Dstandby", "--checkpoint=fast", "--no-sync")
+        yield
+        self.crash()
+        shutil.rmtree(self.folder / "data")
+        (self.folder / "standby").rename(self.folder / "data")
+        self.start()
+
+    @contextlib.contextmanager
+    def pooled(self, mode):
+        """The URL of a new database, behind PgBouncer."""
+        url, port, folder = self.new_database(), free_port(), self.folder
+        (folder / "users").write_text(f'"spamd" "{PASSWORD}"\n')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = users\npool_mode = {mode}\nlogfile = {port}.log\n"
+            "server_round_robin = 1\n"
+        )
+        command, log = [program("pgbouncer"), "--quiet", "pgbouncer.ini"], folder / f"{port}.log"
+        with subprocess.Popen(command, user=self.user, cwd=folder) as pooler:
+            try:
+                eventually(lambda: log.exists() and "process up" in log.read_text())
+                yield url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                pooler.terminate()
 
     @property
     def pid(self):

@@ -10,7 +10,7 @@ from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope
 from spamd.service.learning.upkeep import Upkeep
 from spamd.store.lessons import Selection
-from spamd.store.transfer import back_up, restore
+from spamd.store.transfer import back_up, open_backup, restore
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, pitch
 from tests.rigs.site import Site
@@ -66,12 +66,14 @@ def test_a_backup_moves_a_site_to_sqlite_and_back_with_the_same_scores(site, tmp
     before = scores(site)
     back_up(site.store.database, tmp_path / "there", lambda rows: None)
     other = Site(tmp_path / "other")
-    restore(other.store.database, tmp_path / "there", lambda rows: None)
+    with open_backup(tmp_path / "there") as saved:
+        restore(other.store.database, saved, lambda rows: None)
     other.catch_up()
     assert (scores(other), other.trainer.saved.position) == (before, 61)
     back_up(other.store.database, tmp_path / "back", lambda rows: None)
     site.learn("ham", pitch(5))
-    restore(site.store.database, tmp_path / "back", lambda rows: None)
+    with open_backup(tmp_path / "back") as saved:
+        restore(site.store.database, saved, lambda rows: None)
     site.catch_up()
     assert scores(site) == before
     assert len(site.store.mail.index(USER)) == 1
@@ -82,7 +84,7 @@ def test_forgetting_a_user_leaves_the_mail_of_others(site, tmp_path):
     site.learn("ham", letters.ham(1, to=COLLEAGUE))
     site.service.sent(letters.ham(2), Envelope(USER, ("team@example.org",), trusted=True))
     site.catch_up()
-    erased = forget(site.settings, site.store, USER)
+    erased = forget(site.settings, site.store, USER, site.clock.now())
     assert (erased.messages, erased.lessons, site.lessons()) == (2, 61, {"ham": 1})
     assert [len(site.store.mail.index(user)) for user in (USER, COLLEAGUE)] == [0, 1]
     on_disk = b"".join(path.read_bytes() for path in tmp_path.iterdir())

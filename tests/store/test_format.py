@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic import op
+from alembic import command, config, op
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
@@ -42,6 +42,28 @@ def test_nodes_that_start_together_migrate_once(database_url):
         assert list(nodes.map(_start, [database_url] * 3)) == [REVISION] * 3
 
 
+def _copy_in_its_own_format(sample, url):
+    alembic, tables = config.Config(), sa.MetaData()
+    alembic.set_main_option("script_location", str(MIGRATIONS))
+    saved, database = database_at(f"sqlite:///{sample}"), database_at(url)
+    with saved.read() as source, database.write() as destination:
+        alembic.attributes["connection"] = destination
+        command.upgrade(alembic, revision_of(saved))
+        tables.reflect(destination)
+        for table in tables.sorted_tables:
+            destination.execute(table.delete())
+            for row in source.execute(sa.select(table)).mappings():
+                destination.execute(table.insert(), dict(row))
+    saved.close()
+
+
+def test_a_sqlite_that_is_too_old_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    with pytest.raises(BadSettings, match=r"needs 3\.26 or later"):
+        open_store(f"sqlite:///{tmp_path}/spamd.db")
+    assert not list(tmp_path.iterdir())
+
+
 def _start(url):
     return revision_of(open_store(url).database)
 
@@ -68,10 +90,12 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
 @pytest.mark.parametrize(
     "released", sorted(Path(__file__).parent.glob("formats/*.db.gz")), ids=lambda x: x.name
 )
-def test_a_database_of_each_released_format_opens_whole(tmp_path, released):
+def test_a_database_of_each_released_format_opens_whole(tmp_path, released, database_url):
     """Each was written by `python -m tests.store.formats.write`, and is never written again."""
-    (tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
-    site = Site(tmp_path, feedback={"secret_addresses": True})
+    (sample := tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
+    if not database_url.startswith("sqlite"):
+        _copy_in_its_own_format(sample, database_url)
+    site = Site(tmp_path, database=database_url, feedback={"secret_addresses": True})
     assert site.lessons() == {"ham": 30, "spam": 31}
     assert site.verdict(letters.spam(1)).score > site.verdict(letters.ham(1)).score
     assert site.verdict(letters.pitch(2)).is_spam

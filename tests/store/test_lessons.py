@@ -43,7 +43,7 @@ def test_taking_a_lesson_back_restores_what_it_replaced(store):
     store.lessons.append([lesson("m", "ham", Source.SILENCE), lesson("m", "spam")])
     assert store.lessons.take_back(Selection(source=Source.REPORT)) == 1
     assert standing(store) == [("m", "ham", Source.SILENCE)]
-    assert store.feed.head().epoch == 1
+    assert store.feed.head().epoch > 0
 
 
 def test_taking_back_a_change_of_mind_leaves_one_lesson(store):
@@ -63,6 +63,15 @@ def test_trimming_spares_stated_lessons_before_inferred_ones(store):
     )
     assert store.lessons.trim(10) == 14
     assert [x[0] for x in standing(store)] == ["r0", "r1", "r2", "r3", *(f"s{n}" for n in range(14, 20))]
+
+
+def test_the_filters_own_guesses_leave_the_log_first(store):
+    for source in (Source.IMPORT, Source.REPLY, Source.SILENCE):
+        store.lessons.append([lesson(f"{source}{n}", "ham", source) for n in range(4)])
+    assert store.lessons.trim(9) == 3
+    assert [x[0] for x in standing(store)][7:] == ["reply3", "silence3"]
+    assert store.lessons.trim(5) == 4
+    assert [x[0] for x in standing(store)] == ["import0", "import1", "import2", "import3", "reply3"]
 
 
 def test_a_follower_misses_no_lesson_of_concurrent_writers(store):

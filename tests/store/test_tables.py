@@ -5,9 +5,10 @@ import pytest
 from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
 from spamd.store import checkpoints, schema
-from spamd.store.records import Arrival, Head, Mail, new_id
-from spamd.store.saved_model import DamagedCheckpoint
+from spamd.store.checkpoints import DamagedCheckpoint
+from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
+from tests.store.test_lessons import lesson
 
 NOW = 1_800_000_000.0
 
@@ -17,6 +18,11 @@ def arrival(time=NOW, users="a@example.com"):
         new_id(time), "s@example.org", users, "'; DROP TABLE mail --", "ham", -3.0, "model", "delivered"
     )
     return Arrival(mail, Excerpt(text="text").encode(), bytes(range(256))[-SKETCH_BYTES + 1 :] + b"\0")
+
+
+def grow(store):
+    store.lessons.append([lesson(new_id(NOW))])
+    return store.feed.head()
 
 
 def test_each_user_has_an_index_of_their_own_mail(store):
@@ -48,7 +54,7 @@ def test_old_mail_expires_in_batches(store):
 def test_the_newest_checkpoint_comes_first_and_few_are_kept(store, monkeypatch):
     monkeypatch.setattr(checkpoints, "PARTS_AT_ONCE", 1)
     for position in (1, 2, 3):
-        store.checkpoints.save(Head(0, position), "v", {"table": bytes([position]) * 25, "empty": b""}, NOW)
+        store.checkpoints.save(grow(store), "v", {"table": bytes([position]) * 25, "empty": b""}, NOW)
     assert [saved.head.position for saved in store.feed.checkpoints("v")] == [3, 2]
     assert store.feed.checkpoints("v")[0] == {"table": b"\3" * 25, "empty": b""}
     assert not store.feed.checkpoints("another")
@@ -63,7 +69,7 @@ def test_the_newest_checkpoint_comes_first_and_few_are_kept(store, monkeypatch):
     ],
 )
 def test_a_damaged_part_of_a_checkpoint_is_never_handed_out(store, damage):
-    store.checkpoints.save(Head(0, 1), "v", {"table": b"right"}, NOW)
+    store.checkpoints.save(grow(store), "v", {"table": b"right"}, NOW)
     with store.database.write() as connection:
         connection.execute(damage)
     with pytest.raises(DamagedCheckpoint):
@@ -75,6 +81,12 @@ def test_a_duty_is_one_nodes_until_its_lease_ends(store):
     assert [store.leases.claim("duty", node, NOW + time, 30) for node, time in claims] == [1, 0, 1, 0, 1, 0]
     store.leases.release("duty", "b")
     assert store.leases.holder("duty", NOW + 53) is None
+
+
+def test_a_lease_taken_on_a_clock_far_ahead_is_void(store):
+    assert store.leases.claim("duty", "a", NOW + 3e7, 30)
+    assert store.leases.holder("duty", NOW) is None
+    assert store.leases.claim("duty", "b", NOW, 30)
 
 
 def test_a_spent_allowance_grows_back(store):

@@ -1,21 +1,63 @@
 """Forgets a user."""
 
-import time
+import re
+
+import msgspec
 
 from spamd.config.settings import Settings
+from spamd.failures import StoreUnavailable
 from spamd.mail.excerpt import Excerpt
-from spamd.service.scan.journal import WRITTEN_SECONDS
-from spamd.service.users.names import Users, addresses_in
+from spamd.service.users.names import Users, addresses_in, home_domain
 from spamd.store.erasure import Erased, erase_user
+from spamd.store.records import Lesson
 from spamd.store.store import Store
 
+_RECEIVED_FOR = re.compile(rb"(?im)^received:.*?\sfor\s<?([^\s<>;@]+@[^\s<>;]+)")  # RFC 5321 4.4
 
-def forget(settings: Settings, store: Store, user: str) -> Erased:
-    """What the admin taught has no envelope, so it counts as the user's if its headers address them."""
-    users = Users(settings.aliases)
 
-    def is_theirs(excerpt: Excerpt) -> bool:
-        return user in map(users.of, addresses_in(excerpt, "to", "cc", "bcc", "received"))
+def forget(settings: Settings, store: Store, user: str, now: float) -> Erased:
+    """Returns only when nothing is left, in SQLite's files either. After a failure it can be repeated."""
+    ownership = _Ownership(settings, store, user)
+    erased = erase_user(store, user, ownership.covers, now)
+    try:
+        store.database.scrub()
+    except StoreUnavailable as failure:
+        raise StoreUnavailable(
+            f"the mail of {user} is out of use, but its text may still be on disk: {failure}. Run this again"
+        ) from None
+    return erased
 
-    time.sleep(WRITTEN_SECONDS)  # for mail that a running daemon has yet to write
-    return erase_user(store, user, is_theirs)
+
+class _Ownership:
+    """Whether a lesson that the admin gave came from one user's mailbox, by the best evidence that it has."""
+
+    def __init__(self, settings: Settings, store: Store, user: str) -> None:
+        self._users, self._home = Users(settings.aliases), home_domain(settings)
+        self._mail, self._user = store.mail, user
+
+    def covers(self, lesson: Lesson) -> bool:
+        try:
+            return self._covers(lesson)
+        except msgspec.DecodeError:  # it teaches nothing, and nobody can tell whose text it holds
+            return True
+
+    def _covers(self, lesson: Lesson) -> bool:
+        if lesson.mail_id and (known := self._mail.get([lesson.mail_id])):
+            return known[lesson.mail_id][0].users == self._user
+        if not lesson.owner:
+            return self._is_addressed(lesson)
+        owner = self._users.of_login(lesson.owner, self._home)
+        login, _, domain = owner.partition("@")
+        if login != self._user.partition("@")[0]:
+            return False
+        # A folder's name may lack the domain, and local delivery may write the host's name in its place.
+        return owner == self._user or not domain or self._is_addressed(lesson)
+
+    def _is_addressed(self, lesson: Lesson) -> bool:
+        excerpt = Excerpt.decode(lesson.excerpt)
+        envelope = {
+            self._users.of(x.decode(errors="replace")) for x in _RECEIVED_FOR.findall(excerpt.headers)
+        }
+        to, cc = (set(map(self._users.of, addresses_in(excerpt, *x))) for x in (("to", "bcc"), ("cc",)))
+        is_a_colleagues_copy = not envelope.isdisjoint(to | cc)
+        return self._user in envelope or (self._user in to and not is_a_colleagues_copy)

@@ -14,8 +14,8 @@ from spamd.mail.excerpt import Excerpt
 from spamd.model import learner
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
+from spamd.store.checkpoints import DamagedCheckpoint, SavedModel
 from spamd.store.records import Head, Lesson
-from spamd.store.saved_model import DamagedCheckpoint, SavedModel
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -71,17 +71,18 @@ class Trainer:
 
     def step(self) -> int:
         """Learns the next batch, and returns how many positions that advanced."""
-        start = self.at.position
-        self.head, lessons = self._store.feed.after(start, BATCH)
-        self._is_spoiled |= self.head.position < start  # a failover or a recovery set the log back
+        start = self.at
+        self.head, lessons = self._store.feed.after(start.position, BATCH)
+        if self.head != start and not self.is_outdated:  # a failover may have lost lessons that we know
+            self._is_spoiled = not self._store.feed.holds(start)
         self._extract(lessons)
         for lesson in lessons:
             if lesson.label in self._labels:  # the admin may have dropped a label
                 self._learn(lesson)
-            self.at = Head(self.at.epoch, lesson.position)
-        if len(lessons) < BATCH:  # the last positions may have been taken back
-            self.at = Head(self.at.epoch, max(start, self.head.position))
-        return self.at.position - start
+            self.at = Head(start.epoch, lesson.position, lesson.stamp)
+        if len(lessons) < BATCH and self.behind:  # the last positions may have been taken back
+            self.at = self.head._replace(epoch=start.epoch)
+        return self.at.position - start.position
 
     def save(self, now: float) -> None:
         if self.at != self.saved and self.at.position and not self.is_outdated:

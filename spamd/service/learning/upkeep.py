@@ -9,6 +9,7 @@ from spamd.model.readiness import FROM_ADMIN
 from spamd.service.clock import Clock
 from spamd.service.learning.retention import expire
 from spamd.service.learning.silence import learn_from_silence
+from spamd.service.learning.timekeeping import believed_time
 from spamd.service.learning.trainer import Trainer
 from spamd.store.leases import UPKEEP
 from spamd.store.records import Lesson
@@ -37,11 +38,14 @@ class Upkeep:
         self._node = f"{socket.gethostname()} {listener and listener.listen}"
         self._is_ours = False
         self._claimed_at = float("-inf")
-        self._saved_at = self._save_after = self._learned_at = self._clock.now()
-        self._next_housekeeping = self._clock.now() + LEASE_SECONDS
+        self._start_timers(clock.now())
         self._expiring = False
         self._outcomes: list[bool] = []
         self._drift: DriftDetector | None = None
+
+    def _start_timers(self, now: float) -> None:
+        self._saved_at = self._save_after = self._learned_at = now
+        self._next_housekeeping = now + LEASE_SECONDS
 
     def observe(self, lesson: Lesson, was_right: bool) -> None:
         self._learned_at = self._clock.now()
@@ -54,20 +58,22 @@ class Upkeep:
 
     def work(self, trainer: Trainer) -> None:
         """Does one short piece. After a failure, nothing is due until the lease is next renewed."""
-        now = self._claimed_at = self._clock.now()
-        self._is_ours = False
+        if (now := self._clock.now()) < self._claimed_at:  # the clock was set back
+            self._start_timers(now)
+        self._claimed_at, self._is_ours = now, False
         if not self._store.leases.claim(UPKEEP, self._node, now, LEASE_SECONDS):
             return
+        believed = believed_time(self._store.timeline, now)
         if self._should_save(trainer):
             self._save_after = now + RETRY_SECONDS  # if it fails for lack of room, expiry must get its turn
             trainer.save(now)
             self._saved_at = self._save_after = now
         elif self._expiring:
-            self._expiring = expire(self._store, self._settings.retention, now)
+            self._expiring = expire(self._store, self._settings.retention, believed)
         elif now >= self._next_housekeeping and not trainer.behind:
             self._next_housekeeping, self._expiring = now + HOUSEKEEPING_SECONDS, True
             self._watch_for_drift(now)
-            if learned := learn_from_silence(self._settings, self._store, trainer.model, now):
+            if learned := learn_from_silence(self._settings, self._store, trainer.model, believed):
                 log.info("learned %d messages from silence", learned)
         self._is_ours = True
 

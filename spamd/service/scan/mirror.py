@@ -34,8 +34,7 @@ class Mirror:
             head = self._store.feed.head()
             if (
                 self._head is None
-                or head.epoch != self._head.epoch
-                or head < self._head
+                or (head != self._head and not self._store.feed.holds(self._head))
                 or self._is_stale(head, now)
             ):
                 self._load(head, now)
@@ -51,7 +50,7 @@ class Mirror:
         """Loading afresh is what drops the expired, and so bounds the memory."""
         grown = head.position - self._loaded_position > MAX_OVERRIDES
         crowded = len(self.correspondents) > 2 * MAX_CORRESPONDENTS
-        return grown or crowded or now - self._loaded_at > 7 * DAY
+        return grown or crowded or abs(now - self._loaded_at) > 7 * DAY
 
     def _load(self, head: Head, now: float) -> None:
         overrides = Overrides(self._settings)

@@ -1,3 +1,5 @@
+import time
+
 import click
 
 from spamd.cli import site
@@ -13,7 +15,7 @@ def command(address: str, as_json: bool) -> None:
 
     settings = site.settings()
     store, user = site.store(settings), site.user(settings, address)
-    erased = forget(settings, store, user)
+    erased = forget(settings, store, user, time.time())
     if erased.lessons:
         site.update_model(settings, store)
     if as_json:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import sqlalchemy as sa
 
 from spamd.failures import BadSettings, StoreUnavailable
-from spamd.store.database import LOCK_SECONDS, Database, bad_url
+from spamd.store.backends.database import LOCK_SECONDS, Database, bad_url
 
 OLDEST = (3, 26)  # that the tests have run on
 _MAGIC = b"SQLite format 3\0"

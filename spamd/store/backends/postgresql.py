@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import sqlalchemy as sa
 
 from spamd.failures import BadSettings
-from spamd.store.database import LOCK_SECONDS, Database, bad_url
+from spamd.store.backends.database import LOCK_SECONDS, Database, bad_url
 
 _WRITERS = 0x7370616D64  # "spamd": an advisory lock, which ordinary writes share
 _OPTIONS = {

@@ -1,0 +1,1 @@
+"""Connections and transactions: what both kinds of database offer, and how each does it."""
