@@ -1,6 +1,5 @@
 """A few hashes of a remembered message, by which a forward of it finds its candidates."""
 
-import functools
 import struct
 from zlib import crc32
 
@@ -15,20 +14,15 @@ WINDOW = 12
 SKETCH_BYTES = 4 * (FIRST_TEXT_ANCHOR + TEXT_ANCHORS)
 
 _ROW = struct.Struct(f"<{SKETCH_BYTES // 4}I")
-_NO_TEXT = [0] * TEXT_ANCHORS
 
 
 def sketch(excerpt: Excerpt) -> bytes:
     text = squeeze(excerpt.text)
     last = len(text) - WINDOW
-    anchors = _NO_TEXT if last < 0 else [crc32(text[start : start + WINDOW]) for start in _starts(last)]
+    starts = [last * step // (TEXT_ANCHORS - 1) for step in range(TEXT_ANCHORS)]
+    anchors = [crc32(text[start : start + WINDOW]) if last >= 0 else 0 for start in starts]
     subject, sender = crc32(squeeze(excerpt.subject)), crc32(excerpt.sender.encode())
     return _ROW.pack(message_id_anchor(excerpt.message_id), subject, sender, crc32(text), *anchors)
-
-
-@functools.lru_cache(4096)
-def _starts(last: int) -> tuple[int, ...]:
-    return tuple([last * step // (TEXT_ANCHORS - 1) for step in range(TEXT_ANCHORS)])
 
 
 def message_id_anchor(message_id: str) -> int:

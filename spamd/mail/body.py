@@ -95,7 +95,7 @@ def _without_blank_stretches(content: bytes) -> bytes:
 
 
 def _without_unshown(content: bytes) -> bytes:
-    """Drops long comments and style sheets at the speed of a search."""
+    """Drops long comments and style sheets, in linear time."""
     for opening, closing in _UNSHOWN:
         kept, position, end = [], 0, 0
         for _ in range(200):
@@ -115,16 +115,7 @@ def _compare_alternative(raw: bytes, plain: Part, body: Body, limit: int, signs:
         body.links += links_in(body.texts[0])
         return
     opening = plain.head(raw, 1200).replace(b"\r", b"")[:600].split()
-    words = [word for word in filter(bytes.islower, opening) if len(word) > 4 and word.isalpha()][:12]
+    words = [word for word in opening if len(word) > 4 and word.isalpha() and word.islower()][:12]
     shown = b" ".join(body.texts)
-    if len(words) >= 6 and _are_mostly_missing(words, shown):
+    if len(words) >= 6 and 3 * sum(word in shown for word in words) < len(words):
         signs.add("alternatives-differ")
-
-
-def _are_mostly_missing(words: list[bytes], text: bytes) -> bool:
-    found = 0
-    for word in words:
-        found += text.find(word) >= 0
-        if found * 3 >= len(words):
-            return False
-    return True

@@ -1,5 +1,6 @@
 """Which header fields an excerpt keeps: those that the message had in transit, within a budget."""
 
+import functools
 import re
 
 MAX_BYTES = 3000
@@ -40,17 +41,10 @@ _INSIDE_HOP = re.compile(
 _TELLING, _RECEIVED, _SIGNATURE, _OTHER, _OPAQUE, _DROPPED = range(6)
 
 
-_KINDS: dict[bytes, tuple[bytes, int]] = {}  # a field's name in lower case and its kind, by its spelling
-
-
-def _look_up(spelling: bytes) -> tuple[bytes, int]:
-    name = spelling[:90].lower().rstrip()
-    found = name, _kind_of(name)
-    if len(_KINDS) > 4096:
-        _KINDS.clear()
-    if len(spelling) < 90:
-        _KINDS[spelling] = found
-    return found
+@functools.lru_cache(4096)
+def _name_and_kind(spelling: bytes) -> tuple[bytes, int]:
+    name = spelling.lower().rstrip()
+    return name, _kind_of(name)
 
 
 def _kind_of(name: bytes) -> int:
@@ -71,15 +65,13 @@ def is_inside_hop(received: bytes) -> bool:
 class Headers:
     """The fields of a message, sorted out in one pass."""
 
-    __slots__ = ("_lines", "_subject_at", "first")
-
     def __init__(self, lines: list[bytes]) -> None:
         first: dict[bytes, bytes] = {}
         kept: list[bytes] = []
         inside, subject_at = True, -1
         for line in lines:
             spelling, _, value = line.partition(b":")
-            name, kind = _KINDS.get(spelling) or _look_up(spelling)
+            name, kind = _name_and_kind(spelling[:90])
             if kind == _TELLING:
                 if name in first:
                     continue
@@ -88,7 +80,7 @@ class Headers:
                     subject_at = len(kept)
                     continue
             elif kind == _RECEIVED:
-                if inside and _INSIDE_HOP.match(line, 0, 1000):
+                if inside and is_inside_hop(line):
                     continue
                 inside = False
             elif kind == _DROPPED:
@@ -100,7 +92,7 @@ class Headers:
                 if name in first:
                     continue
                 first[name], line = b"", spelling + b":"
-            kept.append(line if len(line) <= MAX_LINE_BYTES else line[:MAX_LINE_BYTES])
+            kept.append(line[:MAX_LINE_BYTES])
         self.first = first  # the first value of each telling field, by its name in lower case
         self._lines, self._subject_at = kept, subject_at
 
@@ -114,10 +106,9 @@ class Headers:
 
 
 def _within_budget(lines: list[bytes]) -> list[bytes]:
-    spellings = [line.partition(b":")[0] for line in lines]
-    kinds = [(_KINDS.get(spelling) or _look_up(spelling))[1] for spelling in spellings]
+    kinds = [_name_and_kind(line.partition(b":")[0][:90])[1] for line in lines]
     room, chosen = MAX_BYTES, []
-    for index in sorted(range(len(lines)), key=kinds.__getitem__):
+    for index in sorted(range(len(lines)), key=lambda index: kinds[index]):
         size = len(lines[index]) + 1
         # A long trace leaves some room for the fields that come after it.
         if size <= (room - 500 if kinds[index] == _RECEIVED else room):

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable
-from itertools import repeat
 
 import msgspec
 
@@ -49,9 +48,9 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
 
 def read_excerpts(raws: Iterable[bytes], tags: tuple[str, ...], authserv_id: str | None) -> list[Excerpt]:
     """Each step is taken for all the messages in turn, which keeps its code in the processor's caches."""
-    outlines = list(map(_outline, raws))
+    outlines = [_outline(raw) for raw in raws]
     bodies = [read_body(x.raw, x.parts, MAX_TEXT_BYTES, x.signs) for x in outlines]
-    return list(map(_excerpt, outlines, bodies, repeat(tags), repeat(authserv_id)))
+    return [_excerpt(x, body, tags, authserv_id) for x, body in zip(outlines, bodies, strict=True)]
 
 
 def _outline(raw: bytes) -> _Outline:
@@ -93,7 +92,7 @@ def _excerpt(outline: _Outline, body: Body, tags: tuple[str, ...], authserv_id: 
         links=kept_links(body.links + links_in(text)),
         parts=kinds,
         attachments=attachments,
-        signs=tuple(sorted(signs)) if signs else (),
+        signs=tuple(sorted(signs)),
         authentication=read_authentication(outline.lines, authserv_id) if authserv_id else (),
     )
 
@@ -106,7 +105,7 @@ def _listed(parts: list[Part], signs: set[str]) -> tuple[bytes, tuple[str, ...],
         kinds.append(_kind(part.type, part.charset, part.encoding))
         if part.name:
             names.append(part.name)
-    shown = [one_line(name, 120, signs) for name in first_and_last(names, MAX_LISTED_PARTS)] if names else ()
+    shown = [one_line(name, 120, signs) for name in first_and_last(names, MAX_LISTED_PARTS)]
     return charset, tuple(first_and_last(kinds, MAX_LISTED_PARTS)), tuple(shown)
 
 

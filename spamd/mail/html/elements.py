@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress, count
 
 _EMPTY = frozenset(b"br img hr meta link input area base col wbr embed source ! ? /".split())
 _CLOSED_BY_NEXT = frozenset(b"p li td th tr option dt dd a".split())
@@ -15,8 +14,6 @@ _MAX_DEPTH = 20
 
 class Elements:
     """Goes through a page from its first tag to its last. texts[n + 1] follows tags[n]."""
-
-    __slots__ = ("_around", "_counted", "_counts", "_names", "_passed", "_start", "_tags", "_texts")
 
     def __init__(self, names: list[bytes], tags: list[bytes], texts: list[bytes]) -> None:
         self._names, self._tags, self._texts = names, tags, texts
@@ -32,7 +29,7 @@ class Elements:
         all_names, tags, texts = self._names, self._tags, self._texts
         self._around, self._counts = ([], []), None
         index = self._passed = self._counted = 0
-        for start in compress(count(), map(chosen.__contains__, tags)):
+        for start in [at for at, tag in enumerate(tags) if tag in chosen]:
             if start < index or all_names[start] in _EMPTY or all_names[start][0] == _SLASH:
                 continue
             self._start = start

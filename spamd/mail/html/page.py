@@ -1,7 +1,7 @@
 """HTML to its visible text, its tags and its links. No tree is built, and every pattern is linear."""
 
 import re
-from itertools import compress, count, islice, repeat
+from itertools import islice, repeat
 
 import msgspec
 
@@ -38,7 +38,6 @@ _FILLER = re.compile(
     rb"|\xcd\x8f|\xc2[\xa0\xad]|\xe2\x80[\x80-\x8f]|\xef\xbb\xbf)\s*+)+)"
 )
 _ALL_BUT_QUOTES = bytes(range(256)).translate(None, b"\"'\0")
-_DOT = ord(".")
 _BLOCKS = b"p div br tr li ul ol dl dt dd table h1 h2 h3 h4 h5 h6 hr blockquote pre center form section body"
 _SEPARATORS = {
     slash + name: separator
@@ -76,7 +75,7 @@ def _without_unshown(source: bytes) -> tuple[bytes, bytes]:
     pieces = _UNSHOWN.split(source)
     if len(pieces) == 1:
         return source, b""
-    elements = islice(compress(count(1, 3), pieces[1::3]), 20)
+    elements = islice((at for at in range(1, len(pieces), 3) if pieces[at]), 20)
     sheets = [pieces[at + 1].partition(b">")[2] for at in elements if pieces[at].lower() == b"style"]
     return b"".join(pieces[::3]), b"".join(sheets).replace(b"\r", b"")
 
@@ -137,12 +136,11 @@ def _note_hidden(hidden: list[bytes], texts: list[bytes], signs: set[str]) -> No
 
 
 def _shows_other_target(names: list[bytes], tags: list[bytes], texts: list[bytes]) -> bool:
-    at = -1
-    anchors = [at := names.index(b"a", at + 1) for _ in range(names.count(b"a"))]
+    anchors = [at for at, name in enumerate(names) if name == b"a"]
     for at in first_and_last(anchors, _MAX_COMPARED_LINKS):
         inside = names[at + 1 : at + 8]
         shown = b"".join(texts[at + 1 : at + 2 + (inside.index(b"/a") if b"/a" in inside else 0)])
-        target = _DOT in shown and _TARGET.match(b"\0" + tags[at])
+        target = b"." in shown and _TARGET.match(b"\0" + tags[at])
         if target and shows_other_target(shown, target[1].rstrip(b"'>")):
             return True
     return False

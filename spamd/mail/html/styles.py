@@ -2,7 +2,6 @@
 
 import functools
 import re
-from operator import itemgetter
 
 import msgspec
 
@@ -95,7 +94,7 @@ def read_rules(sheet: bytes) -> dict[bytes, bytes]:
     """Declarations by ".class", "#id" or element name. Other selectors are passed over."""
     found = _RULE.findall(b"}" + sheet)
     rules = {selector: body for selector, _, body in found}
-    if len(rules) < len(found) or any(map(itemgetter(1), found)):
+    if len(rules) < len(found) or any(others for _, others, _ in found):
         rules = {}
         for first, others, body in found:
             for selector in filter(None, map(bytes.strip, (first + others).split(b",")[:6])):
@@ -115,11 +114,8 @@ def _read_tag(tag: bytes) -> tuple[tuple[bytes, ...], bytes, bytes]:
     """The selectors that it answers to, and the declarations that rank below and above their rules."""
     (name, _), *found = _ATTRIBUTE.findall(tag)
     attributes = {key: value.lstrip(b"\"'") for key, value in reversed(found) if key}
-    selectors = (
-        name,
-        *map(b".".__add__, attributes.get(b"class", b"").split()[:6]),
-        b"#" + attributes.get(b"id", b""),
-    )
+    classes = [b"." + each for each in attributes.get(b"class", b"").split()[:6]]
+    selectors = (name, *classes, b"#" + attributes.get(b"id", b""))
     return selectors, b";".join(_from_attributes(name, attributes)), attributes.get(b"style", b"")
 
 

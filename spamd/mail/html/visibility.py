@@ -52,7 +52,8 @@ def blank_hidden(
     removing, tiny, faint = search.matching(*_REMOVING), search.matching(_TINY), search.faint()
     if not (removing or tiny or faint):
         return []
-    tags = [*map(dict(zip(distinct, forms, strict=False)).__getitem__, tags)]
+    form_of = dict(zip(distinct, forms, strict=False))
+    tags = [form_of[tag] for tag in tags]
     looks, elements, hidden = _Looks(sheet, share), Elements(names, tags, texts), []
     gone = {tag for tag in sorted(removing) if looks[tag].gone}  # sorted, because the budget may run out
     invisible = {tag for tag in removing if looks[tag].invisible}
@@ -72,18 +73,13 @@ def blank_hidden(
 class _Search:
     """Finds suspects among tags in lower case, by what stands in them or in a rule that they answer to."""
 
-    __slots__ = ("_markup", "_most", "_text", "_words_left")
-
     def __init__(self, tags: list[bytes], sheet: bytes, share: int) -> None:
         self._markup, self._most = b"\0".join((b"", *dict.fromkeys(tags), b"")), _MAX_FINDS // share
         self._text = self._markup + sheet.replace(b"}", b"\0") + b"\0"
         self._words_left = min(2 * _MAX_WORDS, _MAX_SEARCHED_BYTES // share // len(self._text))
 
     def matching(self, *patterns: re.Pattern[bytes]) -> set[bytes]:
-        ends: list[int] = []
-        for pattern in patterns:
-            if first := pattern.search(self._text):
-                ends += map(re.Match.end, islice(pattern.finditer(self._text, first.start()), self._most))
+        ends = [found.end() for each in patterns for found in islice(each.finditer(self._text), self._most)]
         return self._tags(ends) if ends else set()
 
     def faint(self) -> set[bytes]:
@@ -138,10 +134,8 @@ class _Search:
 class _Looks(dict[bytes, Look]):
     """What each tag says of its own element, worked out when it is first asked for.
 
-    The questions take the open tags from the inside out, and the nearest that has a say decides.
+    The methods take the open tags from the inside out. The innermost that sets a property decides it.
     """
-
-    __slots__ = ("_bytes_left", "_rules", "_unpainted")
 
     def __init__(self, sheet: bytes, share: int) -> None:
         self._rules = styles.read_rules(sheet) if sheet else {}
@@ -179,7 +173,7 @@ class _Looks(dict[bytes, Look]):
         """Most tags around a text are never parsed, because they name no background."""
         if tag in self._unpainted:
             return None
-        if tag not in self and not self._rules and tag.rfind(b"bgcolor") < 0 and tag.rfind(b"background") < 0:
+        if tag not in self and not self._rules and b"bgcolor" not in tag and b"background" not in tag:
             self._unpainted.add(tag)
             return None
         return self[tag].background

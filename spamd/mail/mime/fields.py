@@ -1,6 +1,7 @@
 """A header block to its fields, with bounded work."""
 
 import re
+from urllib.parse import unquote_to_bytes
 
 from spamd.mail.text.bounds import both_ends, first_and_last
 from spamd.mail.text.charsets import decode_header, to_utf8
@@ -99,8 +100,6 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
 
 
 def _join_sections(sections: list[tuple[bytes, bytes]]) -> bytes:
-    from urllib.parse import unquote_to_bytes
-
     sections.sort(key=lambda section: section[0].strip(b"*").zfill(4))
     text = b"".join(unquote_to_bytes(text) if mark.endswith(b"*") else text for mark, text in sections)
     if not sections[0][0].endswith(b"*") or text.count(b"'") < 2:

@@ -11,12 +11,11 @@ from spamd.mail.text.bounds import both_ends
 from spamd.mail.text.charsets import decode_header, from_base64
 
 MAX_PARTS = 250
-MAX_SEARCHED_BYTES = 3 << 20  # base64 is skipped at the speed of memchr, and does not count
+MAX_SEARCHED_BYTES = 3 << 20  # base64 has no "-", so it is skipped and does not count
 MAX_PART_HEADER_BYTES = 1 << 16  # in all
 
 _STEP = 1 << 14
 _LINE_COST = 400  # looking at a line that starts with "--" takes as long as searching this many bytes
-_SEMICOLON = ord(";")
 _DASHES = re.compile(rb"\n--")
 _TYPE = re.compile(rb"[\s\"]*+([\w.+-]{1,40}+/[\w.+-]{1,80}+)")
 
@@ -73,7 +72,7 @@ def _read_type(value: bytes) -> tuple[bytes, bytes, bytes, bytes]:
     """The type, the charset, the name and the boundary."""
     named = _TYPE.match(value)
     kind = named[1].lower() if named else b""
-    given = parameters(value if _SEMICOLON in value else value.replace(b" ", b";", 1))
+    given = parameters(value if b";" in value else value.replace(b" ", b";", 1))
     boundary = given.get(b"boundary", b"").rstrip() if kind.startswith(b"multipart/") else b""
     return kind, given.get(b"charset", b"")[:40].strip(b"' ").lower(), given.get(b"name", b""), boundary
 
@@ -119,7 +118,7 @@ class _Splitter:
                 break
             line_start, position, container, closes = found
             if current is not None:
-                current.end = max(current.start, line_start - (self.raw[line_start - 1] == 13))
+                current.end = max(current.start, line_start - (self.raw[line_start - 1] == ord("\r")))
             current = None
             if not closes:
                 current = self._enter(self._read_part(position, container))

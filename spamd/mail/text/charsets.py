@@ -92,7 +92,7 @@ def from_base64(data: bytes) -> bytes:
 
 def decode_header(value: bytes, label: bytes = b"") -> bytes:
     """UTF-8 for a header value with encoded words (RFC 2047) or raw bytes in the charset `label`."""
-    if value.find(b"=?") < 0:
+    if b"=?" not in value:
         return _as_utf8(value, label)
     pieces = _ENCODED_WORD.split(value)
     decoded, run, charset = [_as_utf8(pieces[0], label)], b"", b""

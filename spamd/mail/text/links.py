@@ -9,7 +9,6 @@ from spamd.mail.text.visible import unescape
 MAX_LINKS = 24
 MAX_LINK_BYTES = 160
 
-_HASH = ord("#")
 _AFTER_SCHEME = re.compile(rb"://(?i:(?<=(https)://)|(?<=(http)://)|(?<=(ftp)://))([!#-;=?-~]++)")
 _WITHOUT_SCHEME = re.compile(rb"www\.(?<![/\w.@]www\.)[!#-;=?-~]++")
 _SHOWN_HOST = re.compile(rb"\s*+(?:https?://)?((?>(?:[a-z0-9-]++\.)+)([a-z]{2,20}+))(?:[/:?]\S*+)?\s*+$")
@@ -17,22 +16,18 @@ _NAMED_HOST = re.compile(r"(?<![\w.-])(?>(?:[a-z0-9-]{2,}+\.)+)([a-z]{2,20}+)(?!
 
 
 def links_in(text: bytes) -> list[bytes]:
-    links = [*map(b"%b%b%b://%b".__mod__, _AFTER_SCHEME.findall(text)), *_WITHOUT_SCHEME.findall(text)]
-    return [link.rstrip(b".,;:!?)]'")[:MAX_LINK_BYTES] for link in links] if links else links
+    links = [b"%b%b%b://%b" % groups for groups in _AFTER_SCHEME.findall(text)]
+    return [link.rstrip(b".,;:!?)]'")[:MAX_LINK_BYTES] for link in links + _WITHOUT_SCHEME.findall(text)]
 
 
 def kept_links(links: list[bytes]) -> tuple[str, ...]:
-    """Each once, and no more than an excerpt holds. None may have a NUL in it."""
-    if not links:
-        return ()
-    return tuple(_as_text(b"\0".join(first_and_last([*dict.fromkeys(links)], MAX_LINKS))).split("\0"))
+    """Each once, and no more than an excerpt holds."""
+    return tuple(map(_as_text, first_and_last(list(dict.fromkeys(links)), MAX_LINKS)))
 
 
-def _as_text(links: bytes) -> str:
-    links = links.replace(b"&amp;", b"&")
-    if _HASH in links and links.find(b"&#") >= 0:
-        links = b"\0".join([unescape(link) if b"&#" in link else link for link in links.split(b"\0")])
-    return links.decode("utf-8", "ignore")
+def _as_text(link: bytes) -> str:
+    link = link.replace(b"&amp;", b"&")
+    return (unescape(link) if b"&#" in link else link).decode("utf-8", "ignore")
 
 
 def shows_other_target(shown: bytes, target: bytes) -> bool:

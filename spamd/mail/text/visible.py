@@ -1,6 +1,7 @@
 """UTF-8 as it was sent to the text that a reader sees, within a limit."""
 
 import functools
+import html
 import re
 
 from spamd.mail.text import disguises
@@ -15,7 +16,6 @@ _UNSEEN_ENTITIES = re.compile(
     rb"&(?:zwnj|zwj|shy|#(?:820[345]|847|173|65279|x200[bcdBCD]));(?>(?: ?&(?:zwnj|#847|#8199);)*) "
 )
 _REFERENCE = re.compile(rb"&([a-zA-Z][a-zA-Z0-9]{0,31}+;?|#(?:[0-9]++|[xX][0-9a-fA-F]++);?)")
-_AMPERSAND = ord("&")
 _MAX_UNICODE_BYTES = 1 << 16
 
 
@@ -35,7 +35,7 @@ def markup_text(data: bytes, limit: int, signs: set[str]) -> bytes:
     """For the text between HTML tags, with BREAK where a line ends."""
     lines = data.replace(b"&nbsp;", b" ").translate(_LAID_OUT).split(b"\n")
     data = _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, lines))))
-    if _AMPERSAND in data:
+    if b"&" in data:
         data = both_ends(_UNSEEN_ENTITIES.sub(b" ", data), min(4 * limit, 24_000), seam=b" ")
         data = unescape(data)
     return plain_text(data, limit, signs)
@@ -58,8 +58,6 @@ def unescape(data: bytes) -> bytes:
 
 @functools.lru_cache(512)
 def _character(reference: bytes) -> bytes:
-    import html
-
     text = reference.decode()
     if len(text) > 10 and text[0] == "#":  # int() refuses thousands of digits
         prefix = text[:2] if text[1] in "xX" else "#"
@@ -78,4 +76,5 @@ def _without_padding(data: bytes, limit: int) -> bytes:
 
 
 def _is_mostly_blank(data: bytes) -> bool:
+    """Whether more than 40% is blank, judged by every fifth byte."""
     return len(data) > 500 and len(data[::5].translate(None, b" \t\n")) * 25 < len(data) * 3
