@@ -16,6 +16,8 @@ if string :comparator "i;ascii-casemap" :contains "${from} ${to}" [
   "junk", "spam", "bulk", "phish", "quarant", "cuarentena", "unerw", "werbung", "sirable", "pourriel",
   "deseado", "basura", "indesiderat", "lixo el", "ongewenst", "skr", "nsket", "ppelpost", "roskapost",
   "mieci", "niechciane", "nevy", "lszem", "gereksiz", "nemsiz", "stenmeyen",
+  "unwanted", "unsolicited", "scam", "virus", "malware", "negatives", "quarent", "karant", "kwarant",
+  "onnage", "арантин", "АРАНТИН", "隔离", "隔離",
   "пам", "ПАМ", "ежелат", "ЕЖЕЛАТ", "ебажан", "ЕБАЖАН", "νεπιθ", "ΝΕΠΙΘ", "垃圾", "迷惑", "스팸", "정크"
 ] {
   pipe :copy "spamd" ["report", "--moved-from=${from}", "--moved-to=${to}", "--user=${user}",

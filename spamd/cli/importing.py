@@ -1,76 +1,87 @@
 """Chooses which stored messages `spamd import` teaches."""
 
+import os
+import pickle
+import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from spamd.cli.bulk import in_batches
-from spamd.cli.output import progress
+from spamd.cli.teaching import Fields, read_lessons
 from spamd.config.settings import Settings
 from spamd.evaluate.order import arrival_time
-from spamd.lesson import HAM, SPAM
-from spamd.likeness.identity import identity
-from spamd.mail.mime.fields import read_fields
+from spamd.lesson import DAY, HAM, SPAM, Source
 from spamd.mailboxes.folders import Folder
-from spamd.mailboxes.stored import Stored
-from spamd.service.learning.mixing import interleave
-from spamd.service.scan.reading import Reader, is_empty
+from spamd.mailboxes.passed_over import PassedOver
+from spamd.store.records import Lesson
+
+UNOPENED_DAYS = 14  # by then, whoever reads this inbox has passed it by rather than not yet seen it
+
+
+class Candidate(NamedTuple):
+    arrived: float
+    offset: int  # of its lesson in the plan's file
+    label: str
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
-    mail: dict[str, list[Stored]]  # by label, oldest first
+class ImportPlan:
+    mail: dict[str, list[Candidate]]  # by label, oldest first
     left_out: dict[str, int]  # by reason
+    _file: IO[bytes]
 
-    def in_order(self) -> list[tuple[str, Stored]]:
-        return interleave([(label, x) for x in messages] for label, messages in self.mail.items())
-
-
-def make_plan(settings: Settings, folders: Sequence[Folder]) -> Plan:
-    """A message filed under both labels is left out: each import would have it change sides twice."""
-    labelled = [(folder.label, x) for folder in folders if folder.label for x in folder.messages]
-    copies: dict[str, list[tuple[float, int]]] = defaultdict(list)
-    left_out = Counter(empty=0, flagged=0, duplicate=0, disputed=0)
-    for number, facts in enumerate(_survey(settings, [message for _, message in labelled])):
-        if facts.identity is None:
-            left_out["empty"] += 1
-        elif facts.is_flagged and labelled[number][0] == HAM:  # without a Junk rule, spam stays in the Inbox
-            left_out["flagged"] += 1
-        else:
-            copies[facts.identity].append((facts.time, number))
-    mail: dict[str, list[Stored]] = {HAM: [], SPAM: []}
-    for group in sorted(map(sorted, copies.values())):
-        label, message = labelled[group[0][1]]
-        if all(labelled[number][0] == label for _, number in group):
-            mail[label].append(message)
-            left_out["duplicate"] += len(group) - 1
-        else:
-            left_out["disputed"] += len(group)
-    room = _share_out(settings.retention.lessons, {label: len(x) for label, x in mail.items()})
-    left_out["too_old"] = sum(map(len, mail.values())) - sum(room.values())
-    return Plan({label: x[len(x) - room[label] :] for label, x in mail.items()}, dict(left_out))
+    def lesson(self, candidate: Candidate) -> Lesson:
+        self._file.seek(candidate.offset)
+        lesson: Lesson = pickle.load(self._file)
+        return lesson
 
 
-class _Facts(NamedTuple):
-    identity: str | None  # None if the message is empty
-    time: float
-    is_flagged: bool
+@contextmanager
+def make_plan(settings: Settings, folders: Sequence[Folder], passed: PassedOver) -> Iterator[ImportPlan]:
+    """The lessons wait in a nameless file that only this process can open. /tmp may be memory."""
+    with tempfile.TemporaryFile(dir=os.environ.get("TMPDIR", "/var/tmp")) as file:
+        left_out = Counter(flagged=0, unopened=0, duplicate=0, disputed=0)
+        copies: dict[str, list[Candidate]] = defaultdict(list)
+        for lesson, arrived, objection in _survey(settings, folders, passed):
+            if objection:
+                left_out[objection] += 1
+            else:
+                copies[lesson.identity].append(Candidate(arrived, file.tell(), lesson.label))
+                pickle.dump(lesson, file)
+        mail: dict[str, list[Candidate]] = {HAM: [], SPAM: []}
+        for first, *others in sorted(map(sorted, copies.values())):
+            if all(x.label == first.label for x in others):
+                mail[first.label].append(first)
+                left_out["duplicate"] += len(others)
+            else:  # each import would have it change sides twice
+                left_out["disputed"] += 1 + len(others)
+        room = _share_out(settings.retention.lessons, {label: len(x) for label, x in mail.items()})
+        left_out["too_old"] = sum(map(len, mail.values())) - sum(room.values())
+        yield ImportPlan(
+            {label: x[len(x) - room[label] :] for label, x in mail.items()}, dict(left_out), file
+        )
 
 
-def _survey(settings: Settings, messages: Sequence[Stored]) -> list[_Facts]:
-    read, facts = Reader(settings), []
+def _survey(
+    settings: Settings, folders: Sequence[Folder], passed: PassedOver
+) -> Iterator[tuple[Lesson, float, str | None]]:
+    """Each message's lesson, its time of arrival, and why it may be spam that nobody has sorted."""
+    messages = [(folder.label, x) for folder in folders if folder.label for x in folder.messages]
+    in_inbox = [folder.is_inbox for folder in folders if folder.label for _ in folder.messages]
 
-    def look(message: Stored) -> _Facts:
-        excerpt = read(raw := message.read())
-        is_flagged = read_fields(raw).get(b"x-spam-flag", b"").upper() == b"YES"
-        return _Facts(None if is_empty(excerpt) else identity(excerpt), arrival_time(message), is_flagged)
+    def judge(number: int, lesson: Lesson, fields: Fields) -> tuple[Lesson, float, str | None]:
+        _, message = messages[number]
+        arrived = arrival_time(message, fields)
+        if lesson.label == HAM and fields.get(b"x-spam-flag", b"").upper() == b"YES":
+            return lesson, arrived, "flagged"
+        if in_inbox[number] and message.marks.is_unopened and arrived > lesson.time - UNOPENED_DAYS * DAY:
+            return lesson, arrived, "unopened"
+        return lesson, arrived, None
 
-    with progress("Sorting", len(messages)) as advance:
-        for batch in in_batches(lambda batch: list(map(look, batch)), messages):
-            facts += batch
-            advance(len(batch))
-    return facts
+    for batch in read_lessons(settings, messages, Source.IMPORT, passed, judge):
+        yield from batch
 
 
 def _share_out(limit: int, wanted: Mapping[str, int]) -> dict[str, int]:

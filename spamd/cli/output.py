@@ -1,6 +1,7 @@
 """What commands print. Text from mail can move no cursor, and a pipe gets no decoration."""
 
 import contextlib
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,9 +23,12 @@ def printable(text: str) -> str:
     )
 
 
-def print_json(value: object) -> None:
-    import json
+def warn(*lines: str) -> None:
+    for line in lines:
+        click.echo(f"spamd: {printable(line)}", err=True)
 
+
+def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
 
 

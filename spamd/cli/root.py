@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from spamd.cli import commands
-from spamd.cli.output import printable
+from spamd.cli.output import warn
 from spamd.failures import Failure
 
 
@@ -79,5 +79,5 @@ def run() -> int | None:
 
 
 def _fail(text: str, code: int) -> NoReturn:
-    click.echo(f"spamd: {printable(text)}", err=True)
+    warn(text)
     sys.exit(code)

@@ -3,15 +3,11 @@
 import contextlib
 from email.utils import mktime_tz, parsedate_tz
 
-from spamd.mail.mime.fields import read_fields
 from spamd.mailboxes.stored import Stored
 
-_HEADER_BYTES = 1 << 14
 
-
-def arrival_time(message: Stored) -> float:
+def arrival_time(message: Stored, fields: dict[bytes, bytes]) -> float:
     """By the last server's Received, since a sender chooses Date and a copy changes a file's time."""
-    fields = read_fields(message.read(_HEADER_BYTES))
     for stamp in (fields.get(b"received", b"").rpartition(b";")[2], fields.get(b"date", b"")):
         with contextlib.suppress(ValueError, OverflowError):
             if parsed := parsedate_tz(stamp.decode("latin-1")):

@@ -1,31 +1,29 @@
-"""The folders under a mail root, each with the label that its name or its messages' flags give it."""
+"""The folders under a mail root, each with the label that its name or its messages' marks give it."""
 
+import itertools
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from spamd.failures import BadInput
-from spamd.mail.mime.fields import read_fields
-from spamd.mailboxes.folder_names import Role, from_imap_name, role_of
+from spamd.mailboxes.accounts import MailAccounts
+from spamd.mailboxes.folder_names import Role, from_imap_name, is_inbox, levels_of, role_of, sorting_label
+from spamd.mailboxes.passed_over import PassedOver
 from spamd.mailboxes.stored import (
+    OF_A_MAILDIR,
     Stored,
-    entries_of,
-    find_messages,
+    entries_to_read,
     in_file,
     in_maildir,
-    is_bookkeeping,
+    in_named_file,
     is_maildir,
     unreadable,
 )
 
-_HEADER_BYTES = 1 << 14
-_KEYWORDS: dict[str, Role] = {"junk": "spam", "notjunk": "ham", "nonjunk": "ham"}
-_FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")
-_ENDING = re.compile(r"(?i)\.(?:mbox|mbx|sbd)$")
-_OF_A_MAILDIR = ("cur", "new", "tmp")
-_NOTES: dict[Role, str] = {"spam": "flagged junk", "ham": "flagged not junk", "skipped": "deleted or draft"}
+_NOTES: dict[Role, str] = {"spam": "flagged junk", "ham": "flagged not junk"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,109 +31,141 @@ class Folder:
     name: str
     label: str | None  # "ham", "spam", or None for one that is skipped
     messages: list[Stored]
+    is_inbox: bool = False  # mail lies here by nobody's choice
 
 
-def find_folders(paths: Iterable[str | os.PathLike[str]]) -> list[Folder]:
-    """Messages whose flags contradict their folder are listed as a folder of their own."""
-    folders: list[Folder] = []
-    for path in [os.fspath(each) for each in paths]:
-        try:
-            if os.path.isdir(path):
-                folders += _in_directory(path, _own_levels(path))
-            else:
-                folders += _sorted_out(path, _own_levels(path), find_messages([path]))
-        except OSError as error:
-            raise unreadable(error, path) from error
+@dataclass(frozen=True, slots=True)
+class _Place:
+    path: str
+    levels: list[str]  # the folder's name, from the top of its user's store down
+    trail: list[str]  # the same, from the top of the file system
+    chosen: Role | None = None  # by the admin
+    passed_down: Role | None = None  # to its subfolders
+
+
+def find_folders(
+    paths: Iterable[str | os.PathLike[str]],
+    passed: PassedOver | None = None,
+    choices: Mapping[str, Role] | None = None,
+    special_uses: Mapping[str, str] | None = None,
+) -> list[Folder]:
+    """Messages whose marks contradict their folder are listed as a folder of their own.
+
+    `choices` are by pattern, and outrank all else. One that fits no folder is refused.
+    """
+    walk = _Walk(passed or PassedOver(), choices or {}, special_uses or {})
+    folders = [folder for path in paths for folder in walk.named(os.fspath(path))]
+    for pattern in walk.unused:
+        raise BadInput(f'no folder is called "{pattern}". `spamd import --dry-run` lists their names')
     return folders
 
 
-def _own_levels(path: str) -> list[str]:
-    """Of a path that was asked for, only its own name counts: it may lie under /srv/spam."""
-    whole = Path(os.path.abspath(path))
-    whole = whole.parent if whole.name in _OF_A_MAILDIR[:2] else whole
-    return _levels(whole.name)
-
-
-def _levels(name: str) -> list[str]:
-    """Maildir++ joins the levels of a name with dots, and some programs add an ending."""
-    name = _ENDING.sub("", from_imap_name(name))
-    return name.split(".") if name.upper().startswith((".", "INBOX.")) else [name]
-
-
-def _in_directory(path: str, levels: list[str]) -> Iterator[Folder]:
-    entries = entries_of(path)
-    if any(entry.name in ("dbox-Mails", "dovecot.map.index.log") for entry in entries):
-        raise BadInput(
-            f"{path} is in Dovecot's dbox format: copy it to a Maildir with `doveadm backup` first"
-        )
-    loose: list[Stored] = []
-    is_one = is_maildir(path)
-    if is_one:
-        yield from _sorted_out(path, levels, in_maildir(path), _keyword_letters(path))
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            if not (is_one and entry.name in _OF_A_MAILDIR) and _may_hold_mail(entry):
-                # Above one called "Maildir" is the name of its user, which may be "notes" or "spam".
-                above = [] if entry.name == "Maildir" else levels
-                yield from _in_directory(entry.path, above + _levels(entry.name))
-        elif entry.is_file() and not is_one and not is_bookkeeping(entry.name):
-            messages = in_file(entry.path)
-            if messages and messages[0].span:
-                yield from _sorted_out(entry.path, levels + _levels(entry.name), messages)
+def without_other_labels(messages: Sequence[Stored], is_junk: bool, passed: PassedOver) -> list[Stored]:
+    """A Takeout file may be a whole account. If it is, only its spam or only its ham can be meant."""
+    wanted, kept = "spam" if is_junk else "ham", []
+    for _, of_one_file in itertools.groupby(messages, lambda message: message.path):
+        group = list(of_one_file)
+        roles = [role_of([sorting_label(x.marks.gmail_labels or ())]) for x in group]
+        is_mixed = _is_takeout(group) and len(set(roles)) > 1
+        for message, role in zip(group, roles, strict=True):
+            if is_mixed and role != wanted:
+                passed.add(message.name, f"not {wanted} by its Gmail labels")
             else:
-                loose += filter(_is_mail, messages)
-    yield from _sorted_out(path, levels, loose)
+                kept.append(message)
+    return kept
 
 
-def _may_hold_mail(entry: os.DirEntry[str]) -> bool:
-    """Of the hidden folders in a home, only Maildirs are mail."""
-    return not entry.name.startswith(".") or is_maildir(entry.path)
+def _is_takeout(messages: Sequence[Stored]) -> bool:
+    """Gmail labels every message that it exports. On only a few, the field is their senders' own."""
+    return 2 * sum(x.marks.gmail_labels is not None for x in messages) > len(messages)
 
 
-def _is_mail(message: Stored) -> bool:
-    fields = read_fields(message.read(_HEADER_BYTES))
-    return b"from" in fields or b"received" in fields
+class _Walk:
+    def __init__(self, passed: PassedOver, choices: Mapping[str, Role], usual: Mapping[str, str]) -> None:
+        self._passed, self._choices, self._usual_names = passed, choices, usual
+        self._accounts = MailAccounts()
+        self.unused = list(choices)
 
+    def named(self, path: str) -> Iterator[Folder]:
+        """Of a path that was asked for, only its own name counts: it may lie under /srv/spam."""
+        whole = Path(os.path.abspath(path))
+        whole = whole.parent if whole.name in OF_A_MAILDIR[:2] else whole
+        place = self._enter(_Place("", [], _trail(str(whole.parent))), path, whole)
+        try:
+            if os.path.isdir(path):
+                yield from self._in_directory(place)
+            else:
+                yield from self._sorted_out(place, in_named_file(path, self._passed))
+        except OSError as error:
+            raise unreadable(error, path) from error
 
-def _keyword_letters(maildir: str) -> dict[str, str]:
-    """Dovecot writes keyword number 0 as the flag "a", and so on."""
-    path = Path(maildir, "dovecot-keywords")
-    lines = path.read_text(errors="replace").splitlines() if path.is_file() else []
-    pairs = (line.partition(" ") for line in lines)
-    return {
-        chr(ord("a") + int(number)): name
-        for number, _, name in pairs
-        if number.isdecimal() and int(number) < 26
-    }
-
-
-def _sorted_out(
-    path: str, levels: list[str], messages: list[Stored], letters: dict[str, str] | None = None
-) -> Iterator[Folder]:
-    role = role_of(levels)
-    groups: dict[Role, list[Stored]] = {role: []}
-    for message in messages:
-        groups.setdefault(role if role == "skipped" else _flagged(message, letters) or role, []).append(
-            message
+    def _enter(self, above: _Place, path: str, whole: Path) -> _Place:
+        names = levels_of(whole.name)
+        is_top = whole.name == "Maildir" or self._accounts.is_user(whole)
+        levels = (
+            ["INBOX"] if is_top else above.levels + [self._usual_names.get(x.casefold(), x) for x in names]
         )
-    for given, group in groups.items():
-        if group:
-            name = from_imap_name(path) + ("" if given == role else f" ({_NOTES[given]})")
-            yield Folder(name, None if given == "skipped" else given, group)
+        # "--ham sales" includes that user's own folders, but not their Junk or Trash.
+        inherits = above.passed_down == "skipped" or role_of(levels) == role_of(above.levels)
+        chosen = self._choice(above.trail, names) or (above.passed_down if inherits else None)
+        of_inbox = self._choice(above.trail + names, ["INBOX"]) if is_top else None
+        return _Place(path, levels, above.trail + names, of_inbox or chosen, chosen)
+
+    def _choice(self, above: list[str], names: list[str]) -> Role | None:
+        """That of the last pattern to fit the deepest of these `names`, alone or with those above it."""
+        chosen = None
+        for depth in range(1, len(names) + 1):
+            for pattern, role in self._choices.items():
+                if _ends_with(above + names[:depth], _trail(pattern)):
+                    chosen, self.unused = role, [x for x in self.unused if x != pattern]
+        return chosen
+
+    def _in_directory(self, place: _Place) -> Iterator[Folder]:
+        own = in_maildir(place.path, self._passed) if is_maildir(place.path) else []
+        below: list[Folder] = []
+        for entry in entries_to_read(place.path, self._passed):
+            messages = [] if entry.is_dir() else in_file(entry.path, self._passed)
+            if messages and not messages[0].span:
+                own += messages
+            else:
+                inner = self._enter(place, entry.path, Path(os.path.abspath(entry.path)))
+                below += self._in_directory(inner) if entry.is_dir() else self._sorted_out(inner, messages)
+        yield from self._sorted_out(place, own)
+        yield from below
+
+    def _sorted_out(self, place: _Place, messages: list[Stored]) -> Iterator[Folder]:
+        role = place.chosen or role_of(place.levels)
+        by_label = _is_takeout(messages) and (role == "ham" or "all mail" in place.levels[-1].lower())
+        inbox = not place.chosen and is_inbox(place.levels)
+        groups: dict[tuple[str, Role, bool], list[Stored]] = defaultdict(list, {("", role, inbox): []})
+        for message in messages:
+            marks = message.marks
+            if marks.is_discarded and (by_label or role != "skipped"):
+                key: tuple[str, Role, bool] = ("deleted or draft", "skipped", False)
+            elif by_label and place.chosen != "skipped":
+                key = self._by_labels(place, marks.gmail_labels or ())
+            elif role != "skipped" and not place.chosen and marks.keyword and marks.keyword != role:
+                key = (_NOTES[marks.keyword], marks.keyword, False)
+            else:
+                key = ("", role, inbox)
+            groups[key].append(message)
+        for (note, given, waiting), group in groups.items():
+            if group:
+                name = from_imap_name(place.path) + (f" ({note})" if note else "")
+                yield Folder(name, None if given == "skipped" else given, group, waiting)
+
+    def _by_labels(self, place: _Place, labels: Sequence[str]) -> tuple[str, Role, bool]:
+        choices = [(x, role) for x in labels if (role := self._choice(place.trail, x.split("/")))]
+        if choices:
+            return *choices[0], False
+        label = sorting_label(labels)
+        return label, role_of([label]), is_inbox([label])
 
 
-def _flagged(message: Stored, letters: dict[str, str] | None) -> Role | None:
-    """A Maildir has flags in its file names, and an mbox in header fields."""
-    if letters is not None:
-        flags = "".join(_FLAGS.findall(message.path))
-        keywords = [letters.get(flag, "") for flag in flags]
-    elif message.span:
-        fields = read_fields(message.read(_HEADER_BYTES))
-        flags = fields.get(b"x-status", b"").decode("ascii", "replace")
-        keywords = fields.get(b"x-keywords", b"").decode("ascii", "replace").replace(",", " ").split()
-    else:
-        return None
-    if "T" in flags or "D" in flags:
-        return "skipped"
-    roles = {role for keyword in keywords if (role := _KEYWORDS.get(keyword.lower().lstrip("$")))}
-    return roles.pop() if len(roles) == 1 else None
+def _trail(path: str) -> list[str]:
+    return [level for name in path.split("/") if name.strip(".") for level in levels_of(name)]
+
+
+def _ends_with(trail: list[str], patterns: list[str]) -> bool:
+    pairs = ((x.casefold(), y.casefold()) for x, y in zip(reversed(trail), reversed(patterns), strict=False))
+    return 0 < len(patterns) <= len(trail) and all(x == y or fnmatchcase(x, y) for x, y in pairs)

@@ -1,34 +1,23 @@
 """Messages in files: one to a file, an mbox, a Maildir or any folder of them."""
 
+import io
 import mmap
 import os
-import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from spamd.failures import BadInput, MissingInput
+from spamd.failures import MissingInput
+from spamd.mail.mime.fields import MAX_BLOCK_BYTES
+from spamd.mailboxes import mbox
+from spamd.mailboxes.marks import Marks, keyword_letters, marks_in_fields, marks_in_name
+from spamd.mailboxes.packing import DBOX, UnreadableFile, content_of, is_mail
+from spamd.mailboxes.passed_over import DISCARDED, EMPTY, NOT_MAIL, PassedOver
 
-# A body line that begins with "From " is not always escaped. So a separator must also have a time and
-# a year, or be one word, and a header field must follow it.
-_SEPARATOR = re.compile(
-    rb"From (?:(?=[^\n]*\d:\d\d)(?=[^\n]* \d{4})[^\n]*+|\S*+ *+\r?)\n(?=[!-9;-~]{1,200}+:|>From )"
-)
-_FIRST_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(From (?![ \t]*+:)[^\n]*+\n)")
-_ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
-_PLACEHOLDER = b"\nSubject: DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"
-_BOOKKEEPING = ("dovecot", "courierimap", "maildirfolder", "maildirsize", "subscriptions", ".")
-_PACKED = {
-    b"\x1f\x8b": "gzip",
-    b"\xfd7zXZ": "xz",
-    b"PK\x03\x04": "zip",
-    b"BZh9": "bzip2",
-    b"\x28\xb5\x2f\xfd": "zstd",
-}
-_ARCHIVES = tuple(_PACKED)
-_HEAD_BYTES = 6144
-_MOST_KEPT = 5000
-_PIECE_BYTES = 1 << 16
+OF_A_MAILDIR = ("cur", "new", "tmp")
+_BOOKKEEPING = ("dovecot", "courier", "maildirfolder", "maildirsize", "subscriptions", ".")
+_HIDDEN = "hidden, or a mail program's own file"
+_OF_DBOX = ("dbox-Mails", "dovecot.map.index.log")
 
 
 class Stored(NamedTuple):
@@ -36,15 +25,23 @@ class Stored(NamedTuple):
 
     name: str  # its path, with ":N" for the Nth of several in an mbox
     path: str = ""
-    span: tuple[int, int] | None = None  # in an mbox
-    content: bytes | None = None  # of a short file, or of a pipe, which cannot be read again
+    span: mbox.Span | None = None  # in an mbox
+    content: bytes | None = None  # of a pipe, which cannot be read again
+    marks: Marks = Marks()
 
-    def read(self, limit: int = -1) -> bytes:
-        if self.span is None:
-            return _read_file(self.path, 0, limit) if self.content is None else self.content
-        start, end = self.span
-        size = end - start if limit < 0 else min(limit, end - start)
-        return _unescape(_read_file(self.path, start, size) if self.content is None else self.content)
+    def read(self, limit: int | None = None) -> bytes:
+        """Unpacked, and at least the first `limit` bytes. Raises UnreadableFile or MissingInput."""
+        if self.content is not None:
+            return self.content
+        try:
+            with open(self.path, "rb") as file:
+                if self.span is None:
+                    return content_of(self.name, file, limit)[0]
+                start, end = self.span
+                file.seek(start)
+                return mbox.unescape(file.read(min(limit or end, end - start)))
+        except OSError as error:
+            raise unreadable(error, self.path) from error
 
     @property
     def time(self) -> float | None:
@@ -57,22 +54,50 @@ class Stored(NamedTuple):
             return None
 
 
-def find_messages(paths: Iterable[str | os.PathLike[str]]) -> list[Stored]:
-    """In the order given; those of a folder by name. "-" is standard input."""
-    found: list[Stored] = []
+def read_mail(message: Stored, passed: PassedOver, limit: int | None = None) -> bytes | None:
+    """None for what is not mail, or cannot be read as such. `passed` is told why."""
+    try:
+        raw = message.read(limit)
+    except UnreadableFile as error:
+        reason = error.reason
+    except MissingInput as error:
+        if not isinstance(error.__cause__, FileNotFoundError):
+            raise
+        reason = "moved meanwhile"  # a Maildir's file is renamed when its user opens it
+    else:
+        if is_mail(raw):
+            return raw
+        reason = NOT_MAIL if raw.strip() else EMPTY
+    passed.add(message.name, reason)
+    return None
+
+
+def find_messages(paths: Iterable[str | os.PathLike[str]], passed: PassedOver | None = None) -> list[Stored]:
+    """In the order given; those of a folder by name. "-" is standard input. Deleted mail is left out."""
+    passed, found = passed or PassedOver(), []
     for path in [os.fspath(each) for each in paths]:
         try:
-            if path == "-":
-                found += in_stream("-", sys.stdin.buffer.read())
-            elif os.path.isdir(path):
-                _add_folder(path, found)
-            elif os.path.isfile(path):
-                found += in_file(path, named=True)
-            else:
-                found += in_stream(path, _read_file(path, 0, -1))
+            for message in _under(path, passed) if os.path.isdir(path) else in_named_file(path, passed):
+                if message.marks.is_discarded:
+                    passed.add(message.name, DISCARDED)
+                else:
+                    found.append(message)
         except OSError as error:
             raise unreadable(error, path) from error
     return found
+
+
+def _under(path: str, passed: PassedOver) -> Iterator[Stored]:
+    is_one = is_maildir(path)
+    if is_one:
+        yield from in_maildir(path, passed)
+    for entry in entries_to_read(path, passed):
+        if is_one:
+            passed.add(entry.path, "within a Maildir, and read only if it is named")
+        elif entry.is_dir():
+            yield from _under(entry.path, passed)
+        else:
+            yield from in_file(entry.path, passed)
 
 
 def unreadable(error: OSError, path: str) -> MissingInput:
@@ -83,104 +108,101 @@ def is_maildir(path: str) -> bool:
     return any(os.path.isdir(os.path.join(path, name)) for name in ("cur", "new"))
 
 
-def in_maildir(path: str) -> list[Stored]:
-    """Without its subfolders, and without tmp, where messages are still being written."""
-    folders = filter(os.path.isdir, (os.path.join(path, name) for name in ("cur", "new")))
-    entries = sorted(
-        (entry for folder in folders for entry in entries_of(folder)), key=lambda entry: entry.name
-    )
-    return [Stored(entry.path, entry.path) for entry in entries if entry.is_file() and entry.name[0] != "."]
-
-
-def in_file(path: str, named: bool = False, keep: bool = False) -> list[Stored]:
-    """One message, or those of an mbox. An archive is refused if it was `named`, else passed over.
-
-    With `keep`, a short message stays in memory, which costs less than opening its file again.
-    """
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        head = os.read(descriptor, _HEAD_BYTES)
-        if head.startswith(_ARCHIVES):
-            if not named:
-                return []
-            kind = next(kind for magic, kind in _PACKED.items() if head.startswith(magic))
-            raise BadInput(f"{path} is packed with {kind}: unpack it first")
-        if not _FIRST_SEPARATOR.match(head, 0, 1024):
-            is_whole = keep and len(head) < _HEAD_BYTES and not os.read(descriptor, 1)
-            return [Stored(path, path, None, head if is_whole else None)] if head else []
-        with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as data:
-            return [Stored(name, path, span) for name, span in _mbox_spans(path, data)]
-    finally:
-        os.close(descriptor)
-
-
-def entries_of(folder: str) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        return sorted(entries, key=lambda entry: entry.name)
-
-
 def is_bookkeeping(name: str) -> bool:
-    return (name.startswith(_BOOKKEEPING) and not name.endswith((".eml", ".mbox"))) or name.endswith(
-        (".msf", ".lock")
-    )
+    is_message = name.endswith((".eml", ".mbox")) and not name.startswith(".")
+    return (name.startswith(_BOOKKEEPING) and not is_message) or name.endswith((".msf", ".lock"))
 
 
-def _add_folder(path: str, found: list[Stored]) -> None:
-    if is_maildir(path):
-        found += in_maildir(path)
-        return
-    for entry in entries_of(path):
-        if is_bookkeeping(entry.name):
+def entries_to_read(path: str, passed: PassedOver) -> Iterator[os.DirEntry[str]]:
+    """The files and folders in `path` that may hold mail, by name, apart from a Maildir's own three."""
+    entries, is_one = _entries(path), is_maildir(path)
+    if any(entry.name in _OF_DBOX for entry in entries):
+        raise UnreadableFile(path, DBOX)
+    for entry in entries:
+        if is_one and entry.name in OF_A_MAILDIR:
             continue
-        if entry.is_file():
-            found += in_file(entry.path, keep=len(found) < _MOST_KEPT)
-        elif entry.is_dir(follow_symlinks=False):
-            _add_folder(entry.path, found)
+        if entry.is_dir(follow_symlinks=False):
+            is_hidden = entry.name.startswith(".") and not is_maildir(entry.path)
+        elif entry.is_file():
+            is_hidden = is_bookkeeping(entry.name)
+        else:
+            passed.add(entry.path, "a link or a special file, and read only if it is named")
+            continue
+        if is_hidden:
+            passed.add(entry.path, _HIDDEN)
+        else:
+            yield entry
+
+
+def in_maildir(path: str, passed: PassedOver) -> list[Stored]:
+    """Without its subfolders. No message is opened, so `read_mail` has yet to tell which are mail."""
+    letters, found = keyword_letters(path), []
+    for part in OF_A_MAILDIR:
+        for entry in _entries(folder) if os.path.isdir(folder := os.path.join(path, part)) else []:
+            if part == "tmp":
+                passed.add(entry.path, "still being written")
+            elif entry.name.startswith(".") or not entry.is_file():
+                passed.add(entry.path, _HIDDEN)
+            else:
+                found.append(Stored(entry.path, entry.path, marks=marks_in_name(entry.name, letters)))
+    return sorted(found, key=lambda message: os.path.basename(message.path))
+
+
+def in_file(path: str, passed: PassedOver) -> list[Stored]:
+    """One message, or those of an mbox, from a file that was come upon and may be anything."""
+    try:
+        return _in_file(path, passed, is_mail)
+    except UnreadableFile as error:
+        passed.add(path, error.reason)
+        return []
+
+
+def in_named_file(path: str, passed: PassedOver) -> list[Stored]:
+    """A format that we cannot read is refused. Bare text is kept, since `check` can score it."""
+    if os.path.isfile(path) and path != "-":
+        return _in_file(path, passed, bool)
+    if path == "-":
+        return in_stream(path, sys.stdin.buffer.read())
+    with open(path, "rb") as pipe:
+        return in_stream(path, pipe.read())
 
 
 def in_stream(name: str, data: bytes) -> list[Stored]:
-    if not _FIRST_SEPARATOR.match(data):
+    data, _ = content_of(name, io.BytesIO(data))
+    if not mbox.is_mbox(data):
         return [Stored(name, content=data)] if data else []
+    # A single message that is piped in is meant, whatever its fields say.
+    found = _in_mbox(name, "", data)
     return [
-        Stored(each, span=span, content=data[span[0] : span[1]]) for each, span in _mbox_spans(name, data)
+        x._replace(content=mbox.unescape(data[slice(*x.span)]), marks=x.marks if found[1:] else Marks())
+        for x in found
+        if x.span
     ]
 
 
-def _mbox_spans(name: str, data: bytes | mmap.mmap) -> list[tuple[str, tuple[int, int]]]:
-    first = _FIRST_SEPARATOR.match(data[:1024])
-    start = position = first.end() if first else 0
-    spans = []
-    while position := data.find(b"\nFrom ", position) + 1:
-        if separator := _SEPARATOR.match(data[position : position + 700]):
-            spans.append((start, position))
-            start = position + separator.end()
-    spans.append((start, len(data)))
-    if _PLACEHOLDER in data[: min(spans[0][1], 1024)]:  # where some IMAP servers keep their state
-        del spans[0]
-    if len(spans) == 1:
-        return [(name, spans[0])]
-    return [(f"{name}:{number}", span) for number, span in enumerate(spans, 1)]
+def _in_file(path: str, passed: PassedOver, is_wanted: Callable[[bytes], bool]) -> list[Stored]:
+    with open(path, "rb") as file:
+        head, packer = content_of(path, file, MAX_BLOCK_BYTES)
+        if mbox.is_mbox(head):
+            if packer:
+                raise UnreadableFile(path, f"an mbox packed with {packer}: unpack it first")
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                if found := _in_mbox(path, path, data):
+                    return found
+        elif is_wanted(head):
+            return [Stored(path, path)]
+    passed.add(path, NOT_MAIL if head.strip() and not mbox.is_mbox(head) else EMPTY)
+    return []
 
 
-def _unescape(data: bytes) -> bytes:
-    """Without the blank line and the ">" that an mbox adds."""
-    if data.endswith((b"\n\n", b"\r\n\r\n")):
-        data = data[:-1].removesuffix(b"\r")
-    return _ESCAPED_FROM.sub(rb"\n\1", data) if b">From " in data else data
+def _in_mbox(name: str, path: str, data: bytes | mmap.mmap) -> list[Stored]:
+    found = [(span, marks_in_fields(fields)) for span, fields in mbox.split(data)]
+    return [
+        Stored(f"{name}:{number}" if len(found) > 1 else name, path, span, marks=marks)
+        for number, (span, marks) in enumerate(found, 1)
+    ]
 
 
-def _read_file(path: str, start: int, size: int) -> bytes:
-    """All of it if `size` is negative. A file object would take twice the system calls."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            if size >= 0:
-                return os.pread(descriptor, size, start)
-            pieces = []
-            while piece := os.read(descriptor, _PIECE_BYTES):
-                pieces.append(piece)
-            return b"".join(pieces)
-        finally:
-            os.close(descriptor)
-    except OSError as error:
-        raise unreadable(error, path) from error
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        return sorted(entries, key=lambda entry: entry.name)

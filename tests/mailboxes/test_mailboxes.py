@@ -5,7 +5,9 @@ import pickle
 import pytest
 
 from spamd.failures import BadInput, MissingInput
-from spamd.mailboxes.folders import find_folders
+from spamd.mailboxes.accounts import MailAccounts
+from spamd.mailboxes.folders import find_folders, without_other_labels
+from spamd.mailboxes.passed_over import PassedOver
 from spamd.mailboxes.stored import find_messages
 
 SEPARATOR = b"From sales@example.net Mon Mar  2 09:31:02 2026\n"
@@ -24,8 +26,10 @@ def contents(*paths):
     return [pickle.loads(pickle.dumps(stored)).read() for stored in find_messages(paths)]
 
 
-def labels(root):
-    return {f.name.removeprefix(f"{root}/"): (f.label, len(f.messages)) for f in find_folders([root])}
+def labels(root, **options):
+    return {
+        f.name.removeprefix(f"{root}/"): (f.label, len(f.messages)) for f in find_folders([root], **options)
+    }
 
 
 @pytest.mark.parametrize(("start", "newline"), [(b"", b"\n"), (b"\xef\xbb\xbf\r\n", b"\r\n")])
@@ -73,6 +77,18 @@ def test_what_cannot_be_read_is_named(tmp_path):
         (".Courrier ind&AOk-sirable", "spam"),
         (".&V4NXPpCuTvY-", "spam"),
         ("[Gmail]/Spam", "spam"),
+        (".Quarantine", "spam"),
+        (".Phishing", "spam"),
+        (".Suspected Spam", "spam"),
+        (".SpamSuspected", "spam"),
+        (".Ind&AOk-sirable", "spam"),
+        (".Quarant&AOQ-ne", "spam"),
+        (".Junk E-mail (old)", "spam"),
+        (".Junk.Archive", "spam"),
+        (".Junk.Not spam", "ham"),
+        (".Kein Spam", "ham"),
+        (".Phishing awareness", "ham"),
+        (".Deleted spam", None),
         (".Archive.2025", "ham"),
         ("Projects/Anti-spam plans", "ham"),
         (".Trash.Junk", None),
@@ -120,12 +136,151 @@ def test_mboxes_are_folders_too(tmp_path):
     }
 
 
-def test_only_the_first_short_messages_of_a_folder_stay_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("spamd.mailboxes.stored._MOST_KEPT", 2)
-    raws = [b"Subject: long\n\n" + b"text " * 5000, b"Subject: one\n\n", b"Subject: two\n\n"]
-    for number, raw in enumerate(raws):
-        (tmp_path / f"{number}.eml").write_bytes(raw)
-    found = find_messages([tmp_path])
-    assert [x.content for x in found] == [None, raws[1], None]
-    assert [x.read() for x in found] == raws
-    assert all(x.time for x in found)
+def mbox(*messages):
+    return b"".join(SEPARATOR + message + b"\n" for message in messages)
+
+
+@pytest.mark.parametrize("name", ["bulk", "werbung", "notes"])
+@pytest.mark.parametrize(
+    ("inbox", "beside"),
+    [
+        ("example.com/{}/cur/1", None),
+        ("vmail/{}/cur/1", None),
+        ("store/{}@example.com/cur/1", None),
+        ("store/{}/cur/1", "store/{}/subscriptions"),
+        ("store/{}/cur/1", "store/sales/.Junk/cur/2"),
+        ("home/{}/mail/inbox", None),
+        ("var/mail/{}", None),
+    ],
+)
+def test_a_users_name_says_nothing_of_their_mail(tmp_path, name, inbox, beside):
+    path = put(tmp_path / inbox.format(name), SECOND if "cur" in inbox else MBOX)
+    if beside:
+        put(tmp_path / beside.format(name))
+    store = path.parent.parent if "cur" in inbox else path
+    for named in (tmp_path, store):
+        assert [(x.label, x.is_inbox) for x in find_folders([named]) if x.name == str(store)] == [
+            ("ham", True)
+        ]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["example.com/INBOX/cur/1", "example.com/bulk/cur/2"],
+        ["example.com/sales/cur/1", "example.com/sales/bulk/cur/2"],
+        ["home/first.last/mail/inbox", "home/first.last/mail/bulk"],
+        ["var/mail/sales", "var/mail/spam"],
+    ],
+)
+def test_a_junk_folder_is_not_taken_for_a_user(tmp_path, files):
+    for name in files:
+        put(tmp_path / name, MBOX)
+    assert sorted(x.label for x in find_folders([tmp_path])) == ["ham", "spam"]
+
+
+@pytest.mark.parametrize(
+    ("file", "account"),
+    [
+        ("example.com/first.last/Maildir/.Junk/cur/1", ("first.last@example.com", True)),
+        ("example.com/s/a/sales-2026.01.31.10.00.00/Maildir/cur/1", ("sales@example.com", True)),
+        ("sales@example.org/cur/1", ("sales@example.org", True)),
+        ("home/first.last/mail/Junk", ("first.last", True)),
+        ("var/mail/sales", ("sales", True)),
+        ("vmail/example.com/sales", ("sales@example.com", True)),
+        ("export/Maildir/cur/1", ("export", False)),
+        ("home/sales/corpus/1.eml", None),
+    ],
+)
+def test_a_store_tells_whose_it_is(tmp_path, file, account):
+    assert MailAccounts().around(str(put(tmp_path / file))) == account
+
+
+def test_the_admin_skips_and_relabels_folders_and_users(tmp_path):
+    root = tmp_path / "offers/example.com"
+    for name in ("a", "a/.Offers", "a/.Offers.Kept", "a/.Lists.one", "a/.Bulk", "b", "b/.Offers"):
+        put(root / name / "cur/1")
+    choices = {
+        "bulk": "ham",
+        "Offers/Kept": "ham",
+        "offers": "spam",
+        "Lists/*": "skipped",
+        "a/.Lists.one": "skipped",
+    }
+    assert {name: label for name, (label, _) in labels(root, choices=choices).items()} == {
+        **dict.fromkeys(("a", "a/.Bulk", "a/.Offers.Kept", "b"), "ham"),
+        **dict.fromkeys(("a/.Offers", "b/.Offers"), "spam"),
+        "a/.Lists.one": None,
+    }
+    assert labels(root, choices={"example.com/b": "skipped"})["b/.Offers"] == (None, 1)
+    assert labels(root, choices={"a": "ham"})["a/.Bulk"] == ("spam", 1)
+    found = labels(root, choices={"b/INBOX": "skipped"})
+    assert [found[x][0] for x in ("a", "b", "b/.Offers")] == ["ham", None, "ham"]
+    with pytest.raises(BadInput, match='no folder is called "Ofers"'):
+        labels(root, choices={"Ofers": "spam"})
+
+
+TAKEOUT = [
+    b"Inbox,Opened,Category Promotions",
+    b'Archived,"Spam, lovely spam",\n Important',
+    b"Unread,Spam",
+    b"=?UTF-8?Q?Gel=C3=B6scht,Ge=C3=B6ffnet?=",
+    b"Sent",
+]
+
+
+@pytest.fixture
+def takeout(tmp_path):
+    messages = (b"X-GM-THRID: 1\nX-Gmail-Labels: %b\n%b" % (x, SECOND) for x in TAKEOUT)
+    return put(
+        tmp_path / "All mail Including Spam and Trash.mbox",
+        mbox(*messages).replace(b"Spam, lovely spam", b"Meat, spam"),
+    )
+
+
+def test_a_takeout_file_has_its_folders_in_labels(tmp_path, takeout):
+    assert {name.removeprefix(takeout.name): x for name, x in labels(tmp_path).items()} == {
+        " (Inbox)": ("ham", 1),
+        "": ("ham", 1),
+        " (Spam)": ("spam", 1),
+        " (Gelöscht)": (None, 1),
+        " (Sent)": (None, 1),
+    }
+    assert labels(tmp_path, choices={"Important": "skipped"})[f"{takeout.name} (Important)"] == (None, 1)
+
+
+@pytest.mark.parametrize(("is_junk", "numbers"), [(False, "12"), (True, "3")])
+def test_only_one_kind_of_a_whole_takeout_file_is_taught(takeout, is_junk, numbers):
+    kept = without_other_labels(find_messages([takeout]), is_junk, passed := PassedOver())
+    assert "".join(x.name[-1] for x in kept) == numbers
+    assert passed.counts.total() == len(TAKEOUT) - len(numbers)
+
+
+def test_a_senders_own_gmail_labels_decide_nothing(tmp_path):
+    put(tmp_path / "Inbox", mbox(SECOND, SECOND, b"X-Gmail-Labels: Spam\n" + SECOND))
+    put(tmp_path / "Junk", mbox(b"X-Gmail-Labels: Inbox\n" + SECOND))
+    assert labels(tmp_path) == {"Inbox": ("ham", 3), "Junk": ("spam", 1)}
+
+
+def test_what_thunderbird_has_deleted_is_not_read(tmp_path):
+    fields = b"X-Mozilla-Status: %b\nX-Mozilla-Status2: %b\n"
+    flags = [(b"0001", b"00000000"), (b"0009", b"00000000"), (b"0001", b"00200000")]
+    path = put(tmp_path / "Inbox", mbox(*(fields % x + SECOND for x in flags)))
+    assert labels(tmp_path) == {"Inbox": ("ham", 1), "Inbox (deleted or draft)": (None, 2)}
+    passed = PassedOver()
+    assert [x.name for x in find_messages([path], passed)] == [f"{path}:1"]
+    assert passed.sentences() == [f"passed over {path}:2 and 1 more: deleted or a draft"]
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_a_content_length_that_fits_keeps_a_quoted_mbox_whole(tmp_path, newline):
+    body = (b"See this:\n\n" + SEPARATOR + SECOND).replace(b"\n", newline)
+    quoting = b"From: a@example.net\nContent-Length: %d\n\n".replace(b"\n", newline) % len(body) + body
+    separator = SEPARATOR.replace(b"\n", newline)
+    assert contents(put(tmp_path / "box", (separator + quoting + newline) * 2)) == [quoting] * 2
+
+
+@pytest.mark.parametrize("length", [b"0", b"20", b"99999", b"-1", b"9" * 5000])
+def test_a_wrong_content_length_is_ignored(tmp_path, length):
+    lying = b"Content-Length: %b\n" % length + SECOND
+    assert contents(put(tmp_path / "box", mbox(lying, SECOND, SECOND))) == [lying, SECOND, SECOND]

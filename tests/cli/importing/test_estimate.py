@@ -8,15 +8,19 @@ import pytest
 from spamd.config.settings import Settings
 from spamd.evaluate import holdout
 from spamd.evaluate.order import arrival_time
+from spamd.lesson import Source
+from spamd.mail.mime.fields import read_fields
 from spamd.mailboxes.stored import Stored
+from spamd.service.scan.reading import Reader, make_lesson
 from tests.rigs import letters
 
 
 def estimate(ham, spam):
-    mail = {
-        label: [Stored("", content=raw) for raw in raws] for label, raws in (("ham", ham), ("spam", spam))
-    }
-    return holdout.estimate(mail, Settings())
+    def lesson(pair):
+        return make_lesson(Reader(Settings())(pair[1]), pair[0], Source.IMPORT, 0)
+
+    mail = {label: [(label, raw) for raw in raws] for label, raws in (("ham", ham), ("spam", spam))}
+    return holdout.estimate(mail, lesson, Settings())
 
 
 def noise(seed, copy=0):
@@ -66,4 +70,4 @@ def test_the_work_is_bounded(monkeypatch):
     ],
 )
 def test_the_newest_is_told_by_our_own_server_before_the_sender(headers, time):
-    assert arrival_time(Stored("", content=f"{headers}\n\nHello\n".encode())) == time
+    assert arrival_time(Stored(""), read_fields(f"{headers}\n\nHello\n".encode())) == time

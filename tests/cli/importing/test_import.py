@@ -1,4 +1,9 @@
+import gzip
+import json
 import os
+import sqlite3
+import time
+from contextlib import closing
 from email.utils import formatdate
 
 import pytest
@@ -60,7 +65,14 @@ def test_the_labels_are_mixed_oldest_first(site, root):
 def test_repeating_learns_nothing_even_if_users_filed_a_message_differently(site, root):
     fill(root / "example.com/support/Maildir", [letters.ham(0), letters.spam(0)])
     (first,), (second,) = site.json("import", root), site.json("import", root)
-    assert first["left_out"] == {"empty": 0, "flagged": 0, "duplicate": 1, "disputed": 2, "too_old": 0}
+    assert first["left_out"] == {
+        "empty": 0,
+        "flagged": 0,
+        "unopened": 0,
+        "duplicate": 1,
+        "disputed": 2,
+        "too_old": 0,
+    }
     assert (first["learned"], second["learned"], second["known"]) == (11, 0, 11)
     assert site.lessons() == {"ham": 8, "spam": 3}
 
@@ -97,3 +109,49 @@ def test_a_path_without_mail_is_a_failure(site, tmp_path, name):
     done = site.run("import", tmp_path / name, check=False)
     assert (done.returncode, len(done.stderr.splitlines())) == (os.EX_NOINPUT, 1)
     assert list(site.folder.iterdir()) == [site.config]
+
+
+def test_recent_inbox_mail_that_nobody_has_opened_is_left_out(site, root):
+    maildir = root / "example.com/sales/Maildir"
+    files = {"new/1": 1, "cur/2:2,": 1, "cur/3:2,S": 1, "new/4": 30, ".Junk/new/5": 1, ".Lists/new/6": 1}
+    for number, (name, days) in enumerate(files.items(), 101):
+        (maildir / name).parent.mkdir(parents=True, exist_ok=True)
+        stamp = f"Received: by mx.example.com; {formatdate(time.time() - days * 86_400)}\r\n"
+        (maildir / name).write_bytes(stamp.encode() + letters.ham(number))
+    (found,) = site.json("import", "--dry-run", root)
+    assert (found["left_out"]["unopened"], found["taken"]) == (2, {"ham": 11, "spam": 5})
+    (found,) = site.json("import", "--dry-run", "--ham", "inbox", "--skip", "Junk", "--spam", "lists", root)
+    assert [x["label"] for x in found["folders"]] == ["ham", None, "spam", None]
+    assert found["left_out"]["unopened"] == 0
+
+
+@pytest.mark.parametrize("command", [["import"], ["learn", "ham"], ["check"]])
+def test_commands_read_what_is_packed_and_name_what_they_cannot_read(site, tmp_path, command):
+    (cur := tmp_path / "Maildir/cur").mkdir(parents=True)
+    (cur / "1:2,S").write_bytes(gzip.compress(letters.ham(1)))
+    (cur / "2:2,S").write_bytes(b"CRYPTED\x03\x07\x02" + bytes(range(256)))
+    (cur / "3:2,S").write_bytes(bytes(range(256)))
+    done = site.run(*command, "--json", cur.parent, check=False)
+    assert done.returncode == os.EX_DATAERR
+    assert f"passed over {cur}/3:2,S: not mail" in done.stderr.decode()
+    assert f"cannot read {cur}/2:2,S: encrypted" in done.stderr.decode()
+    if command == ["check"]:
+        assert json.loads(done.stdout)["path"] == f"{cur}/1:2,S"
+    else:
+        assert subjects(site, "ham") == subjects_of(letters.ham, [1])
+
+
+def test_bare_text_is_scored_and_never_learned(site):
+    assert site.json("check", "-", stdin=b"Buy milk")[0]["label"] == "ham"
+    assert site.run("learn", "spam", "-", stdin=b"Buy milk", check=False).returncode == os.EX_DATAERR
+    assert site.json("lessons") == []
+
+
+def test_a_lesson_belongs_to_the_user_in_whose_store_it_lay(site, tmp_path):
+    delivered = b"Delivered-To: list@example.org\r\n"
+    fill(tmp_path / "example.com/billing/Maildir", [letters.ham(0), delivered + letters.ham(1)])
+    fill(tmp_path / "export/Maildir", [delivered + letters.ham(2)])
+    site.run("import", tmp_path / "example.com", tmp_path / "export")
+    with closing(sqlite3.connect(site.folder / "spamd.db")) as database:
+        owners = sorted(owner for (owner,) in database.execute("SELECT owner FROM lessons"))
+    assert owners == ["billing@example.com", "billing@example.com", "list@example.org"]

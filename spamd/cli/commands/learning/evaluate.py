@@ -6,7 +6,13 @@ import click
 from click.core import ParameterSource
 
 from spamd.cli import site
-from spamd.cli.output import json_option
+from spamd.cli.evaluating import replay_corpus, split_corpus
+from spamd.cli.output import json_option, warn
+from spamd.config.settings import Settings
+from spamd.evaluate.corpus import read_corpus
+from spamd.evaluate.regimes import Regime
+from spamd.evaluate.split import Split
+from spamd.mailboxes.passed_over import PassedOver
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OF_REPORTS = ("report_share", "wrong_share")
@@ -60,14 +66,13 @@ def command(corpus: Path, split: float | None, as_json: bool, **given: Any) -> N
     else:
         _refuse(_OF_A_SPLIT, "needs --split")
         _refuse(_OF_REPORTS if given["regime"] == "immediate" else (), "needs --regime reported or cold")
-    from spamd.cli.evaluating import replay_corpus, split_corpus
-    from spamd.config.settings import Settings
-    from spamd.evaluate.corpus import read_corpus
-    from spamd.evaluate.regimes import Regime
-    from spamd.evaluate.split import Split
 
     settings = site.settings() if site.config_path() else Settings()
-    samples = read_corpus(corpus, given["columns"], given["spam_label"])
+    passed = PassedOver()
+    try:
+        samples = read_corpus(corpus, given["columns"], given["spam_label"], passed)
+    finally:
+        warn(*passed.sentences())
     if split is not None:
         split_corpus(samples, Split(split, given["epochs"], given["seeds"]), settings, as_json)
     else:

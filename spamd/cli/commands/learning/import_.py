@@ -1,24 +1,26 @@
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from pathlib import Path
 
 import click
 
 from spamd.cli import site
-from spamd.cli.output import counted, json_option, print_json, print_table, progress
+from spamd.cli.bulk import BATCH
+from spamd.cli.importing import UNOPENED_DAYS, ImportPlan, make_plan
+from spamd.cli.output import counted, json_option, print_json, print_table, progress, warn
+from spamd.config.settings import Settings
+from spamd.evaluate.holdout import FEWEST_SCORED, HELD_OUT, Estimate, estimate
 from spamd.failures import MissingInput
-from spamd.lesson import HAM, SPAM, Source
-
-if TYPE_CHECKING:
-    from spamd.cli.importing import Plan
-    from spamd.config.settings import Settings
-    from spamd.evaluate.holdout import Estimate
-    from spamd.mailboxes.folders import Folder
+from spamd.lesson import HAM, SPAM
+from spamd.mailboxes.folder_names import Role
+from spamd.mailboxes.folders import Folder, find_folders
+from spamd.mailboxes.passed_over import EMPTY, PassedOver
+from spamd.mailboxes.special_use import special_uses
+from spamd.service.learning.mixing import interleave
 
 _LEFT_OUT = {
-    "empty": "empty",
     "flagged": "flagged as spam by a filter, but not in Junk",
+    "unopened": f"in an inbox, from the last {UNOPENED_DAYS} days, and not yet opened",
     "duplicate": "a further copy of one that is taken",
     "disputed": "filed both as ham and as spam",
     "too_old": "older than the newest {limit:,}, which is all that retention.lessons keeps",
@@ -28,37 +30,59 @@ _LEFT_OUT = {
 @click.command(epilog="Example: spamd import --dry-run /var/vmail")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Show what would be learned, and change nothing.")
+@click.option("--skip", multiple=True, metavar="FOLDER", help="Leave out this folder or user. Repeatable.")
+@click.option("--spam", multiple=True, metavar="FOLDER", help="Learn this folder as spam. Repeatable.")
+@click.option("--ham", multiple=True, metavar="FOLDER", help="Learn this folder as ham. Repeatable.")
+@click.option(
+    "--dovecot-config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The dovecot.conf that flags special-use folders, if not the usual one.",
+)
 @json_option
-def command(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def command(
+    paths: tuple[str, ...],
+    dry_run: bool,
+    skip: tuple[str, ...],
+    spam: tuple[str, ...],
+    ham: tuple[str, ...],
+    dovecot_config: Path | None,
+    as_json: bool,
+) -> None:
     """Learn from the mail that you already have, and estimate the accuracy.
 
     A PATH is a Maildir, an mbox or a whole mail root. Junk folders teach spam; Trash, Drafts and Sent
     are skipped; the others teach ham. It is safe to repeat.
+
+    A FOLDER is a name or the end of a path, in any letter case and with * for anything, such as
+    'Lists/*' or sales/Offers. It includes its subfolders.
     """
-    settings = site.settings()
-    from dataclasses import asdict
-
-    from spamd.cli.importing import make_plan
-    from spamd.mailboxes.folders import find_folders
-
-    folders = find_folders(paths)
-    if not folders:
-        raise MissingInput(f"found no mail in {', '.join(paths)}. Name a Maildir, an mbox or a mail root")
-    plan = make_plan(settings, folders)
-    if not as_json:
-        _print_plan(folders, plan, settings, dry_run)
-    learned = 0 if dry_run else _learn(settings, plan)
-    known = 0 if dry_run else sum(map(len, plan.mail.values())) - learned
-    if not (as_json or dry_run):
-        click.echo(f"Learned {counted(learned, 'message')}{f'; {known:,} known already' if known else ''}.")
-    found = None if dry_run else _estimate(settings, plan)
+    settings, passed = site.settings(), PassedOver()
+    given: dict[Role, tuple[str, ...]] = {"ham": ham, "spam": spam, "skipped": skip}
+    choices = {pattern: role for role, patterns in given.items() for pattern in patterns}
+    folders = find_folders(paths, passed, choices, special_uses(dovecot_config))
+    with make_plan(settings, folders, passed) as plan:
+        taken = sum(map(len, plan.mail.values()))
+        warn(*passed.sentences())
+        if not (taken or any(plan.left_out.values()) or any(x.label is None for x in folders)):
+            passed.refuse_locked_mail()
+            raise MissingInput(f"found no mail in {', '.join(paths)}. Name a Maildir, an mbox or a mail root")
+        if not as_json:
+            _print_plan(folders, plan, settings, dry_run)
+        learned = 0 if dry_run else _learn(settings, plan)
+        known = 0 if dry_run else taken - learned
+        if not (as_json or dry_run):
+            click.echo(
+                f"Learned {counted(learned, 'message')}{f'; {known:,} known already' if known else ''}."
+            )
+        found = None if dry_run else estimate(plan.mail, plan.lesson, settings)
     if as_json:
         print_json(
             {
                 "dry_run": dry_run,
                 "folders": [{"name": x.name, "label": x.label, "messages": len(x.messages)} for x in folders],
                 "taken": {label: len(messages) for label, messages in plan.mail.items()},
-                "left_out": plan.left_out,
+                "left_out": {"empty": passed.counts[EMPTY]} | plan.left_out,
+                "passed_over": passed.counts,
                 "learned": learned,
                 "known": known,
                 "estimate": asdict(found) if found else None,
@@ -66,25 +90,22 @@ def command(paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
         )
     elif not dry_run:
         _print_estimate(found)
+    passed.refuse_locked_mail()
 
 
-def _learn(settings: Settings, plan: Plan) -> int:
-    from spamd.cli.teaching import teach
-
-    store = site.store(settings, create=True)
-    learned = teach(settings, store, plan.in_order(), Source.IMPORT)
+def _learn(settings: Settings, plan: ImportPlan) -> int:
+    """Each batch is committed, so an interrupted run can be repeated."""
+    store, order, learned = site.store(settings, create=True), interleave(plan.mail.values()), 0
+    with progress("Storing", len(order)) as advance:
+        for start in range(0, len(order), BATCH):
+            batch = list(map(plan.lesson, order[start : start + BATCH]))
+            learned += store.lessons.append(batch)
+            advance(len(batch))
     site.update_model(settings, store)  # also with nothing new: the last run may have been interrupted
     return learned
 
 
-def _estimate(settings: Settings, plan: Plan) -> Estimate | None:
-    from spamd.evaluate.holdout import estimate
-
-    with progress("Estimating", None) as advance:
-        return estimate(plan.mail, settings, advance)
-
-
-def _print_plan(folders: Sequence[Folder], plan: Plan, settings: Settings, dry_run: bool) -> None:
+def _print_plan(folders: Sequence[Folder], plan: ImportPlan, settings: Settings, dry_run: bool) -> None:
     rows = [(x.label or "skipped", f"{len(x.messages):,}", x.name) for x in folders]
     print_table(("AS", "MESSAGES", "FOLDER"), rows)
     click.echo()
@@ -95,12 +116,12 @@ def _print_plan(folders: Sequence[Folder], plan: Plan, settings: Settings, dry_r
     verb = "Would learn" if dry_run else "Learning"
     click.echo(f"{verb} {len(plan.mail[HAM]):,} ham and {len(plan.mail[SPAM]):,} spam, mixed, oldest first.")
     for label in (x for x, messages in plan.mail.items() if not messages):
-        click.echo(f"No folder holds {label}. If one does, use `spamd learn {label} PATH` for it.")
+        click.echo(
+            f"No folder holds {label}. If one does, use --{label} FOLDER or `spamd learn {label} PATH`."
+        )
 
 
 def _print_estimate(found: Estimate | None) -> None:
-    from spamd.evaluate.holdout import FEWEST_SCORED, HELD_OUT
-
     if found is None:
         click.echo(
             "Too little mail to tell the accuracy: that takes "

@@ -1,11 +1,18 @@
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 
 from spamd.cli import site
-from spamd.cli.output import json_option, print_json, printable, progress
+from spamd.cli.bulk import in_batches
+from spamd.cli.output import json_option, print_json, printable, progress, warn
+from spamd.mailboxes.passed_over import PassedOver
+from spamd.mailboxes.stored import Stored, find_messages, read_mail
+from spamd.service.scan.judge import Case, Judge
+from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.reading import Reader
+from spamd.service.scan.verdict import Verdict
 
 
 @click.command(epilog="Example: spamd check --json ~/Maildir")
@@ -19,27 +26,32 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     The exit code is 0 whatever the verdict.
     """
     settings = site.settings()
-    from spamd.cli.bulk import in_batches
-    from spamd.mailboxes.stored import Stored, find_messages
-    from spamd.service.scan.judge import Case, Judge
-    from spamd.service.scan.mirror import Mirror
-    from spamd.service.scan.reading import Reader
-    from spamd.service.scan.verdict import Verdict
-
-    messages, store = find_messages(paths), site.store(settings)
+    passed = PassedOver()
+    messages, store = find_messages(paths, passed), site.store(settings)
     model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)
     judge, now = Judge(settings, lambda: model, mirror), time.time()
     users = (site.user(settings, user),) if user else ()
     mirror.refresh(now)
     store.close()  # each process that shares the work connects for itself
 
-    def check(batch: Sequence[Stored]) -> list[tuple[str, Verdict]]:
-        excerpts = read.streamed(map(Stored.read, batch))
+    def check(batch: Sequence[Stored]) -> tuple[list[tuple[str, Verdict]], PassedOver]:
+        names, unread = [], PassedOver()
+
+        def raws() -> Iterator[bytes]:
+            for message in batch:
+                # Bare text is scored too, if it is all that was asked for.
+                is_alone = paths == (message.name,)
+                if raw := message.read() if is_alone else read_mail(message, unread):
+                    names.append(message.name)
+                    yield raw
+
+        excerpts = read.streamed(raws())
         verdicts = judge.verdicts([Case(judge.in_context(x, users), "", users) for x in excerpts], now)
-        return [(message.name, verdict) for message, verdict in zip(batch, verdicts, strict=True)]
+        return list(zip(names, verdicts, strict=True)), unread
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:
-        for batch in in_batches(check, messages):
+        for batch, unread in in_batches(check, messages):
+            passed.update(unread)
             for path, verdict in batch:
                 if as_json:
                     print_json(
@@ -53,5 +65,7 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
                 else:
                     sys.stdout.write(f"{verdict.label:<4} {verdict.score:7.2f}  {printable(path)}\n")
             advance(len(batch))
+    warn(*passed.sentences())
     if not model.ready:
-        click.echo("spamd: still untrained, so only copies of reported spam count as spam", err=True)
+        warn("still untrained, so only copies of reported spam count as spam")
+    passed.refuse_locked_mail()
