@@ -33,12 +33,13 @@ def test_every_command_has_help_with_an_example():
     ] == []
 
 
-def test_help_imports_nothing_heavy():
+@pytest.mark.parametrize("name", ["filter", "report"])
+def test_what_runs_once_per_message_imports_nothing_heavy(name):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "spamd", "--help"], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", "-m", "spamd", name, "--help"], capture_output=True, text=True
     )
-    assert "serve" in done.stdout
-    assert not [name for name in ("numpy", "sqlalchemy", "river", "asyncio", "yaml") if name in done.stderr]
+    assert f"spamd {name}" in done.stdout
+    assert not [x for x in ("numpy", "sqlalchemy", "river", "asyncio", "yaml") if x in done.stderr]
 
 
 @pytest.mark.parametrize("messages", [1, 2])
@@ -112,7 +113,9 @@ def test_rebuild_gives_the_same_scores_and_forget_erases(site):
 def test_import_leaves_out_flagged_mail_that_stayed_in_the_inbox(site, tmp_path):
     inbox = mailbox.Maildir(tmp_path / "Maildir")
     flagged = [b"X-Spam-Flag: YES\r\n" + letters.spam(number) for number in (1, 2)]
-    for folder, raw in ((inbox, letters.ham(1)), (inbox, flagged[0]), (inbox.add_folder("Junk"), flagged[1])):
+    opened = mailbox.MaildirMessage(letters.ham(1))
+    opened.set_flags("S")
+    for folder, raw in ((inbox, opened), (inbox, flagged[0]), (inbox.add_folder("Junk"), flagged[1])):
         folder.add(raw)
     assert site.json("import", tmp_path / "Maildir")[0]["left_out"]["flagged"] == 1
     assert site.lessons() == {"ham": 1, "spam": 1}
