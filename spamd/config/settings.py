@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from spamd.config.entries import check_alias_names, check_local_parts, check_own_domains, check_senders
 from spamd.config.learning import FeatureSettings, ModelSettings, SilenceSettings
 from spamd.config.listeners import Inbound, Limits, Listener, Outbound, Spamc, Web
 from spamd.config.section import Section, doc
@@ -28,6 +29,9 @@ class Label(Section, frozen=True):
     tag: Annotated[str, doc("Put in front of the Subject.", pattern=ONE_LINE)] = ""
     junk: Annotated[bool, doc("It counts as spam in the score and in X-Spam-Flag.")] = False
 
+    def __post_init__(self) -> None:
+        check_local_parts("address", [self.address] if self.address else [])
+
 
 class PolicySettings(Section, frozen=True):
     refuse_above: Annotated[float | None, doc("Refuse mail above this score, before the queue only.")] = None
@@ -43,6 +47,8 @@ class PolicySettings(Section, frozen=True):
     ] = None
 
     def __post_init__(self) -> None:
+        for name in ("allow", "block", "exempt"):
+            check_senders(name, getattr(self, name))
         if self.allow and not self.authserv_id:
             raise ValueError("allow needs authserv_id, to tell an allowed sender from a forged one")
 
@@ -60,6 +66,10 @@ class FeedbackSettings(Section, frozen=True):
     per_hour: Annotated[int, doc("Messages that one user may report per hour after that.", ge=1)] = 100
     override_days: Annotated[float, doc("How long a report decides for near copies.", ge=0)] = 30.0
     agreement: Annotated[int, doc("Users whose reports together decide for everyone.", ge=1)] = 3
+
+    def __post_init__(self) -> None:
+        check_local_parts("spam", self.spam)
+        check_local_parts("ham", self.ham)
 
 
 class Retention(Section, frozen=True):
@@ -96,6 +106,8 @@ class Settings(Section, frozen=True):
     model: Annotated[ModelSettings, doc("How the model learns.")] = ModelSettings()
 
     def __post_init__(self) -> None:
+        check_own_domains(self.domains)
+        check_alias_names(self.aliases)
         for network in self.networks:
             ipaddress.ip_network(network, strict=False)
         names_by_address: dict[str | None, str] = {}

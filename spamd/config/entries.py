@@ -1,0 +1,54 @@
+"""Refuses a listed name that no mail could match, since it would do nothing and nobody would know."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+_LABEL = r"(?:[a-z0-9_-]|[^\x00-\x7f\s])+"
+_HOST = rf"(?:{_LABEL}\.)*(?!\d+\.?(?:>|\Z)){_LABEL}\.?"
+_LOCAL_PART = r'(?:"[^"]+"|[^\s@*,;<>"]+)'
+_ADDRESS = rf"<?{_LOCAL_PART}@(?:{_HOST}|\[[\w.:]+\])>?"
+_DOMAIN = rf"\*?@?\*?\.?{_HOST}"  # also as @example.com, .example.com or *@example.com
+
+
+def check_senders(setting: str, entries: Iterable[str]) -> None:
+    advice = "Write user@example.com, or example.com for a domain with its subdomains"
+    for entry in entries:
+        if re.fullmatch(r"[\[\d./\]]+|[\[\da-f:./\]]*:[\da-f:./\]]*", entry, re.IGNORECASE):
+            advice = "These lists go by mail address: list a client's IP address in the mail server"
+        elif _fits(f"{_ADDRESS}|{_DOMAIN}", entry) and not _is_mere_word(entry):
+            continue
+        raise ValueError(f'"{entry}" in {setting} is not a mail address or a domain. {advice}')
+
+
+def check_own_domains(entries: Iterable[str]) -> None:
+    for entry in entries:
+        if not _fits(_DOMAIN, entry):
+            raise ValueError(f'"{entry}" in domains is not a domain. Write it as example.com')
+
+
+def check_local_parts(setting: str, entries: Iterable[str]) -> None:
+    for entry in entries:
+        if "+" in entry or not _fits(f"{_LOCAL_PART}@?|{_ADDRESS}", entry):
+            raise ValueError(
+                f'"{entry}" in {setting} cannot take reports. Write a name such as junk, or '
+                "junk@example.com, without a +"
+            )
+
+
+def check_alias_names(aliases: Mapping[str, str]) -> None:
+    for entry in (*aliases, *aliases.values()):
+        if not _fits(rf"{_ADDRESS}|@{_HOST}|[^@*,]+", entry):
+            raise ValueError(f'"{entry}" in aliases is not one address, one login or one @domain')
+
+
+def _fits(pattern: str, entry: str) -> bool:
+    return len(entry) <= 320 and re.fullmatch(pattern, entry.strip(), re.IGNORECASE) is not None
+
+
+def _is_mere_word(entry: str) -> bool:
+    """It has no @ and no dot, and is no top-level domain either."""
+    if "@" in entry or "." in entry or entry.lower() == "localhost":
+        return False
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_unknown=False).publicsuffix(f"a.{entry}") is None
