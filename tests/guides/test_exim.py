@@ -111,3 +111,29 @@ def test_a_trial_adds_one_header_and_leaves_the_other_filters(tmp_path):
         message = parse(deliver(exim, b"X-Spam-Flag: NO\r\n" + letters.pitch(6), sender=BLOCKED))
     assert message["X-Spamd-Trial"].startswith("Yes,")
     assert [name for name in message if "Spam" in name] == ["X-Spam-Flag", "X-Spamd-Trial"]
+
+
+def test_what_exim_verified_reaches_the_allow_list_and_a_forgery_does_not(tmp_path):
+    ports = {7830: free_port(), 10027: free_port()}
+    policy = {"allow": ["example.net"], "authserv_id": "mx.example.com"}
+    passed = "Authentication-Results: mx.example.com; dkim=pass header.d=example.net"
+    # libspf2 passes a client on loopback without asking DNS.
+    verifiers = f"""
+warn senders = spf@example.net
+     spf = pass
+warn senders = dkim@example.net
+     add_header = :at_start:{passed}
+warn senders = long@example.net
+     add_header = X-Padding: {"x" * (1900 - len(passed) - 12)}
+     add_header = {passed}.example.org
+"""
+    daemon = Daemon(tmp_path, **settings("exim/spamd.yaml", ports), policy=policy)
+    with daemon, Exim(ports, verifiers) as exim:
+
+        def is_allowed(sender, on_top=""):
+            raw = on_top.encode() + letters.letter("Hello", "Hello", "news@example.net")
+            return "reason=allowed" in parse(deliver(exim, raw, sender=sender))["X-Spam-Status"]
+
+        assert is_allowed("spf@example.net") and is_allowed("dkim@example.net")
+        assert not is_allowed("other@example.net") and not is_allowed("other@example.net", f"{passed}\r\n")
+        assert not is_allowed("long@example.net")  # cut short just where the allowed domain ends

@@ -45,6 +45,7 @@ check_rcpt:
   accept  authenticated = *
   accept  domains = +local_domains
 check_data:
+DATA_ACL
 .include FOLDER/acl-data.conf
   accept
 
@@ -83,12 +84,12 @@ plain:
 
 
 class Exim:
-    """`replace` maps a port in the snippets to the test's own."""
+    """`replace` maps a port in the snippets to the test's own. `data_acl` runs before ours."""
 
-    def __init__(self, replace):
+    def __init__(self, replace, data_acl=""):
         if not PROGRAM.exists() or os.geteuid() != 0:
             pytest.skip("needs root, and the Exim that .ci/exim unpacks")
-        self.port, self._replace = free_port(), replace
+        self.port, self._replace, self._data_acl = free_port(), replace, data_acl
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="exim-"))  # pytest's own is closed to other users
@@ -100,7 +101,8 @@ class Exim:
         for snippet in (PROJECT / "config/exim").glob("*.conf"):
             (self.folder / snippet.name).write_text(swapped(snippet.read_text(), self._replace))
         config = self.folder / "exim.conf"
-        config.write_text(swapped(CONFIG, {"FOLDER": self.folder, "PORT": self.port, "PASSWORD": PASSWORD}))
+        own = {"FOLDER": self.folder, "PORT": self.port, "PASSWORD": PASSWORD, "DATA_ACL": self._data_acl}
+        config.write_text(swapped(CONFIG, own))
         self._process = subprocess.Popen([self.folder / "exim", "-C", config, "-bdf"])
         eventually(self._is_up)
         return self

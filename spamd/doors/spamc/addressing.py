@@ -15,13 +15,12 @@ _LISTED_ADDRESS = re.compile(r'(?>(?:"(?>(?:[^"\\]++|\\.)*)"?|[^", ]++)+)')
 
 
 def envelope_of(request: Request, raw: bytes, service: Service) -> Envelope:
-    """Exim's User is one name for all mail, so its envelope counts instead.
+    """Exim's User names no recipient, so its envelope counts instead.
 
-    Only Exim asks for a REPORT in version 1.2, and it always writes the first lines itself. From any
-    other client, and anywhere further down, the same fields may be the sender's work.
+    Exim always writes the first lines itself. From any other client, and anywhere further down, the same
+    fields may be the sender's work.
     """
-    is_exim = request.verb == "REPORT" and request.version == (1, 2)
-    if is_exim and (written := _EXIM_ENVELOPE.match(raw, 0, 1 << 20)):
+    if request.is_from_exim and (written := _EXIM_ENVELOPE.match(raw, 0, 1 << 20)):
         sender, listed = (part.decode("utf-8", "replace") for part in written.groups(b""))
         return Envelope(sender, tuple(_LISTED_ADDRESS.findall(listed)[:MAX_RECIPIENTS]))
     user = request.fields.get("user")

@@ -30,6 +30,11 @@ class Request:
     version: tuple[int, int]
     fields: dict[str, str]  # by name in lower case
 
+    @property
+    def is_from_exim(self) -> bool:
+        """Only Exim asks for a REPORT in version 1.2."""
+        return self.verb == "REPORT" and self.version == (1, 2)
+
 
 async def read_first_line(client: Client) -> Request:
     first = _FIRST_LINE.fullmatch(await _line(client))
