@@ -25,8 +25,9 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev  ## make bench CORPUS=folder; without one, on generated mail
 	$(BIN)/python -m bench.throughput $(CORPUS) $(ARGS)
 
-settings: .venv/installed  ## regenerate the settings reference
+settings: .venv/installed  ## regenerate the settings reference and Postfix's lines
 	$(BIN)/spamd settings > config/spamd.yaml
+	$(BIN)/python -m spamd.setup.master_cf
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -79,11 +79,7 @@ def check_domains(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
 def check_aliases(settings: Settings, postfix: Postconf, inbound: list[Daemon]) -> Iterator[Finding]:
     """A report is matched only to the reporter's mail, so spamd must know whose an alias is."""
     tables = [x for x in words(postfix.main.get("virtual_alias_maps", "")) if "secret-addresses" not in x]
-    unexpanded = [
-        x.name
-        for x in inbound
-        if not x.words("content_filter") or "no_address_mappings" in x.words("receive_override_options")
-    ]
+    unexpanded = [x.name for x in inbound if not x.words("content_filter") or x.skips("address_mappings")]
     if tables and unexpanded and not settings.aliases:
         yield warning(
             f"mail from Postfix's {unexpanded[0]} reaches spamd before virtual aliases are expanded",

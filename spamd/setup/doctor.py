@@ -7,12 +7,24 @@ from spamd.config.load import DEFAULT_PATH, load_settings
 from spamd.failures import BadSettings, Failure
 from spamd.setup import postconf
 from spamd.setup.database_checks import check_database
+from spamd.setup.dovecot_checks import check_dovecot
 from spamd.setup.finding import Finding, ok, problem, warning
+from spamd.setup.policy_checks import check_refusing
 from spamd.setup.port_checks import check_ports
 from spamd.setup.postfix_checks import check_postfix
+from spamd.setup.unit_checks import check_unit
 
 
 def examine(config: Path | None, postfix_folder: Path | None) -> Iterator[Finding]:
+    """Each finding once."""
+    seen = set()
+    for finding in _findings(config, postfix_folder):
+        if finding not in seen:
+            seen.add(finding)
+            yield finding
+
+
+def _findings(config: Path | None, postfix_folder: Path | None) -> Iterator[Finding]:
     try:
         settings = load_settings(config)
     except BadSettings as failure:
@@ -24,6 +36,9 @@ def examine(config: Path | None, postfix_folder: Path | None) -> Iterator[Findin
         yield warning(f"there is no {DEFAULT_PATH}, so the defaults apply", "Run `spamd init`")
     yield from check_database(settings)
     yield from check_ports(settings)
+    yield from check_refusing(settings, settings.listeners)
+    yield from check_unit(settings)
+    yield from check_dovecot(settings)
     if postconf.is_installed():
         try:
             yield from check_postfix(settings, postconf.Postconf(postfix_folder))

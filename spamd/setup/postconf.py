@@ -1,5 +1,6 @@
 """Postfix's configuration, as its own tools read it."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spamd.failures import Failure
+from spamd.setup.master_cf import STOCK, PostfixTraits
 
 _PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin"
 
@@ -19,10 +21,15 @@ class Daemon:
     name: str
     kind: str
     command: str
+    root: str  # the folder that it is confined to; empty without a chroot
     parameters: dict[str, str]  # main.cf's, under its own -o lines
+    own: frozenset[str]  # the names in those lines
 
     def words(self, parameter: str) -> list[str]:
         return words(self.parameters.get(parameter, ""))
+
+    def skips(self, step: str) -> bool:
+        return f"no_{step}" in self.words("receive_override_options")
 
 
 def words(value: str) -> list[str]:
@@ -45,6 +52,13 @@ def is_installed() -> bool:
     return shutil.which("postconf", path=_PATH) is not None
 
 
+def traits_of(folder: Path | None) -> PostfixTraits:
+    """Those of a stock Postfix, if there is none here to read."""
+    with contextlib.suppress(Failure, OSError):
+        return Postconf(folder).traits
+    return STOCK
+
+
 def _depth(domain: str) -> int:
     """So that example.com comes before mx.example.com."""
     return domain.count(".")
@@ -54,14 +68,29 @@ class Postconf:
     def __init__(self, folder: Path | None) -> None:
         self._options = ["-c", str(folder)] if folder else []
         self.main = dict(self._assignments("-x"))
+        # These two take their value from an older or more general parameter.
+        self._written = {*dict(self._assignments("-n")), "smtp_fallback_relay", "smtp_delivery_status_filter"}
+        self._defaults = dict(self._assignments("-dx"))
         overrides = self._assignments("-Px")
         daemons = {}  # of two entries with one name, the later counts
-        for name, kind, *_, command in (line.split()[:8] for line in self._postconf("-M").splitlines()):
+        chrooted = ("y", "-") if self.main["compatibility_level"] == "0" else ("y",)
+        for line in self._postconf("-M").splitlines():
+            name, kind, _, _, chroot, _, _, command = line.split()[:8]
+            root = self.main["queue_directory"] if chroot in chrooted else ""
             own = {
                 key.rpartition("/")[2]: value for key, value in overrides if key.startswith(f"{name}/{kind}/")
             }
-            daemons[name, kind] = Daemon(name, kind, command, self.main | own)
+            daemons[name, kind] = Daemon(name, kind, command, root, self.main | own, frozenset(own))
         self.daemons = list(daemons.values())
+
+    @property
+    def traits(self) -> PostfixTraits:
+        version = tuple(map(int, re.findall(r"\d+", self.main["mail_version"])[:2]))
+        return PostfixTraits(any(x.command == "postscreen" for x in self.daemons), version >= (3, 7))
+
+    def is_changed(self, parameter: str) -> bool:
+        """Whether main.cf gives it another value than Postfix would."""
+        return parameter in self._written and self.main[parameter] != self._defaults.get(parameter)
 
     def _run(self, program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = [shutil.which(program, path=_PATH) or program, *self._options, *arguments]

@@ -1,13 +1,10 @@
 """Whether Postfix sends the right mail to each listener, and takes it back without a loop."""
 
-import contextlib
-import re
-import socket
+import itertools
 from collections.abc import Iterator
 
-from spamd.config.addresses import Endpoint, parse_listen, parse_relay
-from spamd.config.listeners import ProxySettings
 from spamd.config.settings import Settings
+from spamd.mail.login import LOGIN_FIELD
 from spamd.setup.address_checks import (
     check_aliases,
     check_domains,
@@ -15,8 +12,10 @@ from spamd.setup.address_checks import (
     check_mailboxes,
 )
 from spamd.setup.finding import AS_PRINTED, Finding, ok, problem, warning
-from spamd.setup.port_checks import same_place
+from spamd.setup.policy_checks import check_refusing
 from spamd.setup.postconf import Daemon, Postconf
+from spamd.setup.route_checks import check_route
+from spamd.setup.routes import Route, find_routes
 
 _RESTRICTIONS = [
     f"smtpd_{stage}_restrictions" for stage in ("client", "helo", "sender", "relay", "recipient")
@@ -24,81 +23,54 @@ _RESTRICTIONS = [
 
 
 def check_postfix(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
-    feeders = {
-        name: _feeders(postfix, parse_listen(x.listen or "")) for name, x in settings.listeners.items()
-    }
-    found = [*_check_wiring(settings, postfix, feeders), *check_mailboxes(settings, postfix)]
+    routes = find_routes(settings, postfix)
+    feeders = {name: [x.source for x in routes if x.listener == name] for name in settings.listeners}
+    found = [*_check_wiring(settings, postfix, routes), *check_mailboxes(settings, postfix)]
+    found += [finding for route in routes for finding in check_route(settings, postfix, route)]
     found += [*_check_coverage(settings, postfix, feeders), *check_domains(settings, postfix)]
-    found += check_aliases(settings, postfix, feeders.get("inbound", []) + feeders.get("milter", []))
+    scanning = [x.source for x in routes if x.listener != "outbound" and x.source.command == "smtpd"]
+    found += check_aliases(settings, postfix, scanning)
+    if feeders.get("inbound"):
+        found += check_refusing(settings, {x.listener for x in routes})
     for daemon in feeders.get("outbound", []):
         found += _check_submission(daemon)
+    for daemon in [*feeders.get("outbound", []), *filter(_is_for_logins, feeders.get("milter", []))]:
         found += check_feedback_is_accepted(settings, postfix, daemon)
     yield from dict.fromkeys(found) or [
         ok("Postfix hands the right mail to each listener, and takes it back without a loop")
     ]
 
 
-def _place(text: str) -> Endpoint:
-    """Of a filter, a milter or an inet service: spamd:[host]:25, inet:host:25, unix:/path or smtp."""
-    if path := re.search(r"(?:^|:)(/\S+)", text):
-        return Endpoint(path=path[1])
-    rest, _, port = text.rpartition(":")
-    host = rest[rest.index("[") + 1 :].rstrip("]") if "[" in rest else rest.rpartition(":")[2]
-    with contextlib.suppress(OSError):
-        return Endpoint(host, int(port) if port.isdecimal() else socket.getservbyname(port))
-    return Endpoint(path=text)
-
-
-def _feeders(postfix: Postconf, listener: Endpoint) -> list[Daemon]:
-    """The services that hand their mail to a listener."""
-    hooks = {
-        "smtpd": ("content_filter", "smtpd_proxy_filter", "smtpd_milters"),
-        "pickup": ("content_filter",),
-    }
-    return [
-        daemon
-        for daemon in postfix.daemons
-        if any(
-            same_place(_place(x), listener)
-            for hook in hooks.get(daemon.command, ())
-            for x in daemon.words(hook)
-        )
-    ]
-
-
-def _check_wiring(
-    settings: Settings, postfix: Postconf, feeders: dict[str, list[Daemon]]
-) -> Iterator[Finding]:
-    proxies = {name: x for name, x in settings.listeners.items() if isinstance(x, ProxySettings)}
-    is_behind_queue = settings.inbound.protocol == "lmtp"  # then a transport leads to us, not a filter
-    for name in (*proxies, "milter"):
-        if feeders.get(name) == [] and not (name == "inbound" and is_behind_queue):
-            yield warning(f"Postfix sends no mail to {name}", f"Add a filter to master.cf, {AS_PRINTED}")
-    for name, proxy in proxies.items():
-        next_hop = parse_relay(proxy.relay)[1]
-        for daemon in (x for proxy_name in proxies for x in feeders[proxy_name]):
-            if daemon.kind == "inet" and same_place(_place(daemon.name), next_hop):
-                yield problem(
-                    f"a loop: {name} relays to Postfix's {daemon.name}, which filters through spamd again",
-                    f"Add `-o content_filter= -o smtpd_proxy_filter=` to {daemon.name} in master.cf",
-                )
-    queued = [x.name for x in feeders.get("inbound", []) if not x.words("smtpd_proxy_filter")]
-    if queued and settings.inbound.before_queue:
-        yield problem(
-            f"Postfix's {queued[0]} filters after the queue, where refused mail bounces to a forged sender",
-            "Set inbound.before_queue to false",
-        )
+def _check_wiring(settings: Settings, postfix: Postconf, routes: list[Route]) -> Iterator[Finding]:
+    unfed = settings.listeners.keys() - {x.listener for x in routes}
+    if settings.inbound.protocol == "lmtp":  # a lookup table may lead to it
+        unfed.discard("inbound")
+    for name in sorted(unfed & {"inbound", "outbound", "milter"}):
+        yield warning(f"Postfix sends no mail to {name}", f"Add a filter to master.cf, {AS_PRINTED}")
+    for daemon in postfix.daemons:
+        if daemon.command == "postscreen" and daemon.own & {
+            "content_filter",
+            "smtpd_proxy_filter",
+            "smtpd_milters",
+        }:
+            yield problem(
+                f"Postfix's {daemon.name} is postscreen, which ignores the options for a filter",
+                "Move those -o lines to the `smtpd pass` entry",
+            )
+    filtered = [x.source for x in routes if x.listener != "milter"]
+    for route in routes:
+        if route.way_back and route.way_back in filtered:
+            name = route.way_back.name
+            yield problem(
+                f"a loop: {route.listener} relays to Postfix's {name}, which filters through spamd again",
+                f"Add `-o content_filter= -o smtpd_proxy_filter=` to {name} in master.cf",
+            )
 
 
 def _check_coverage(
     settings: Settings, postfix: Postconf, feeders: dict[str, list[Daemon]]
 ) -> Iterator[Finding]:
     fed = [daemon for daemons in feeders.values() for daemon in daemons]
-    transports = {daemon.name for daemon in postfix.daemons if daemon.kind == "unix"}
-    for name in {word.partition(":")[0] for x in fed for word in x.words("content_filter")} - transports:
-        yield problem(
-            f"master.cf has no transport {name}, so mail waits in the queue", f"Add it, {AS_PRINTED}"
-        )
     for daemon in postfix.daemons:
         if feeders.get("outbound") and daemon not in fed and _is_for_logins(daemon):
             yield warning(
@@ -121,7 +93,14 @@ def _is_for_logins(daemon: Daemon) -> bool:
 
 def _demands_login(restrictions: list[str]) -> bool:
     """It ends in a refusal, and lets nobody through before that but our own users and hosts."""
-    rules = [x for x in restrictions if x != "permit_mynetworks" and not x.startswith("reject_")]
+    # Only a client who has logged in can match check_sasl_access and its table.
+    rules = [
+        rule
+        for before, rule in itertools.pairwise(["", *restrictions])
+        if "check_sasl_access" not in (before, rule)
+        and rule != "permit_mynetworks"
+        and not rule.startswith("reject_")
+    ]
     return rules[:2] in (
         ["permit_sasl_authenticated", "reject"],
         ["permit_sasl_authenticated", "defer"],
@@ -137,8 +116,12 @@ def _check_submission(daemon: Daemon) -> Iterator[Finding]:
             "If it takes mail from outside, point its filter at the inbound listener. If it is for users "
             "only, add `-o smtpd_relay_restrictions=permit_sasl_authenticated,reject`",
         )
-    if daemon.parameters.get("smtpd_sasl_authenticated_header") != "yes":
-        yield warning(
-            f"users of Postfix's {daemon.name} can report in each other's name",
-            f"Add `-o smtpd_sasl_authenticated_header=yes` to {daemon.name} in master.cf",
+    in_received = daemon.parameters.get("smtpd_sasl_authenticated_header") == "yes"
+    is_hidden = daemon.parameters.get("smtpd_hide_client_session") == "yes"
+    is_noted = any(LOGIN_FIELD in rule for name in _RESTRICTIONS for rule in daemon.words(name))
+    if not is_noted and (is_hidden or not in_received):
+        cause = "hides the client session from spamd" if is_hidden else "does not tell spamd who logged in"
+        yield (problem if is_hidden else warning)(
+            f"Postfix's {daemon.name} {cause}, so its users can report in each other's name",
+            f"Give it the -o lines of submission, {AS_PRINTED}",
         )

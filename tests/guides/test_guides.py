@@ -2,9 +2,13 @@
 
 import pytest
 
+from spamd.setup import master_cf
 from tests.rigs.outside import PROJECT
 
 GUIDES = {
+    "postfix/after-queue*": "postfix.md",
+    "postfix/secret*": "postfix.md",
+    "postfix/one-recipient*": "postfix.md",
     "postfix/milter*": "milter.md",
     "sendmail/*": "milter.md",
     "exim/*": "exim.md",
@@ -23,3 +27,8 @@ SNIPPETS = {
 def test_the_guide_prints_the_snippet(name):
     snippet = (PROJECT / "config" / name).read_text()
     assert f"\n{snippet}```\n" in (PROJECT / "docs" / SNIPPETS[name]).read_text()
+
+
+@pytest.mark.parametrize(("name", "text"), master_cf.snippets().items(), ids=master_cf.snippets())
+def test_postfix_lines_have_one_source(name, text):
+    assert (PROJECT / "config/postfix" / name).read_text() == text, "run `make settings`"

@@ -2,18 +2,28 @@
 
 import json
 import os
+import subprocess
+from dataclasses import replace
 
 import msgspec
 import pytest
 
 from spamd.config.load import load_settings
 from spamd.config.settings import Settings
-from spamd.setup.first_settings import postfix_lines
+from spamd.setup import master_cf
+from spamd.setup.policy_checks import check_refusing
 from spamd.setup.port_checks import check_ports
 from spamd.setup.postconf import Postconf
 from spamd.setup.postfix_checks import check_postfix
+from tests.guides.postfix.set_ups import AFTER, BEFORE, RELEASED
 from tests.rigs.daemon import Daemon
 from tests.rigs.outside import free_port, program
+from tests.rigs.postfix import SNIPPETS
+
+
+def postfix_lines(settings):
+    return master_cf.text(master_cf.proxy_entries(settings))
+
 
 MAIN = """\
 compatibility_level = 3.6
@@ -85,7 +95,7 @@ def test_init_overwrites_nothing(tmp_path):
             MAIN,
             "strangers can teach",
         ),
-        (LINES.replace("authenticated_header=yes", "authenticated_header=no"), MAIN, "in each other's name"),
+        (LINES.replace("PREPEND Comments: spamd-login=", "INFO "), MAIN, "in each other's name"),
         (LINES.replace("unlisted_recipient=no", "unlisted_recipient=yes"), MAIN, "refuses spam@example.org"),
         (LINES, MAIN.replace("user@", "ham@"), "ham@example.org is a real mailbox"),
         (LINES, MAIN + "alias_maps = inline:{spam=root}", "spam@example.com is a real mailbox"),
@@ -144,3 +154,154 @@ def test_loops_dead_next_hops_and_open_listeners_are_found():
     }
     found = troubles(check_ports(msgspec.convert(settings, Settings)))
     assert all(x in found for x in ("leads back to spamd", "does not answer", "any host in 0.0.0.0/0"))
+
+
+def snippet(name):
+    return (SNIPPETS / f"{name}.master.cf").read_text()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "smtp_bind_address = 192.0.2.1",
+        "smtp_header_checks = regexp:{{/^Received/ IGNORE}}",
+        "smtp_fallback_relay = [192.0.2.1]",
+        "fallback_relay = [192.0.2.1]",
+        "smtp_tls_policy_maps = static:encrypt",
+        "smtpd_reject_unlisted_sender = yes",
+    ],
+)
+def test_an_inherited_setting_is_found_and_the_printed_lines_undo_it(postfix, setting):
+    name = setting.split()[0]
+    assert f"{name} from main.cf" in examine(postfix(RELEASED[AFTER].read_text(), MAIN + setting))
+    assert examine(postfix(LINES, MAIN + setting)) == ""
+
+
+def test_a_single_interface_is_a_bind_address_too(postfix):
+    main = MAIN + "inet_interfaces = 192.0.2.1\nmynetworks ="
+    assert "inherits smtp_bind_address" in examine(postfix(RELEASED[AFTER].read_text(), main))
+    assert "inherits" not in examine(postfix(LINES, main))
+
+
+def test_the_lines_of_the_first_release_pass_where_they_do_no_harm(postfix):
+    assert examine(postfix(RELEASED[AFTER].read_text())) == ""
+    assert examine(postfix(RELEASED[BEFORE].read_text()), inbound={"before_queue": True}) == ""
+
+
+def test_rewriting_after_the_signer_is_found(postfix):
+    main = MAIN + "smtpd_milters = inet:127.0.0.1:8891\nsender_canonical_maps = inline:{a=b}"
+    assert "breaks a DKIM signature" in examine(postfix(RELEASED[AFTER].read_text(), main))
+    assert examine(postfix(LINES, main)) == ""
+
+
+def test_aliases_that_are_expanded_twice_or_never_are_found(postfix):
+    main, live = MAIN + "virtual_alias_maps = inline:{a=b}", {"before_queue": True}
+    assert examine(postfix(LINES + snippet("webmail"), main)) == ""
+    assert "neither of" in examine(postfix(LINES + snippet("webmail-before-queue"), main))
+    assert "arrives twice" in examine(
+        postfix(snippet("before-queue") + snippet("webmail"), main), inbound=live
+    )
+
+
+def test_a_hidden_login_is_found(postfix):
+    main = MAIN + "smtpd_hide_client_session = yes\nunused = $smtpd_hide_client_session"
+    assert "hides the client session" in examine(postfix(RELEASED[AFTER].read_text(), main))
+    assert examine(postfix(LINES, main)) == ""
+
+
+def test_a_cleanup_service_that_a_filter_before_the_queue_bypasses_is_found(postfix):
+    lines = snippet("before-queue").replace("enable=yes", "enable=yes -o cleanup_service_name=discreet")
+    assert "does not use discreet" in examine(postfix(lines), inbound={"before_queue": True})
+
+
+@pytest.mark.parametrize(
+    ("chroot", "written", "listen", "is_found"),
+    [
+        ("y", "/run/a.sock", "/run/a.sock", True),
+        ("y", "/queue/a.sock", "/queue/a.sock", True),
+        ("y", "/a.sock", "/queue/a.sock", False),
+        ("y", "a.sock", "/queue/a.sock", False),
+        ("n", "/run/a.sock", "/run/a.sock", False),
+    ],
+)
+@pytest.mark.parametrize("door", ["milter", "proxy", "lmtp"])
+def test_a_socket_outside_the_chroot_is_found(postfix, door, chroot, written, listen, is_found):
+    off = {"listen": None}
+    hook, settings = {
+        "milter": ("smtpd_milters = ", {"milter": {"listen": listen}, "inbound": off}),
+        "proxy": ("smtpd_proxy_filter = ", {"inbound": {"listen": listen, "before_queue": True}}),
+        "lmtp": ("virtual_transport = lmtp:", {"inbound": {"listen": listen, "protocol": "lmtp"}}),
+    }[door]
+    master = f"smtp inet n - {chroot} - - smtpd\nlmtp unix - - {chroot} - - lmtp\n"
+    master += "rewrite unix - - y - - trivial-rewrite\n"
+    folder = postfix(master, f"{MAIN}queue_directory = /queue\n{hook}unix:{written}")
+    found = examine(folder, outbound=off, **settings)
+    assert "runs in a chroot" in found if is_found else found == ""
+
+
+@pytest.mark.parametrize(
+    "milters", ["{ inet:127.0.0.1:10029, default_action=accept }", "inet:[::1]:8891 {inet:localhost:10029}"]
+)
+def test_a_milter_in_braces_is_seen(postfix, milters):
+    settings = {
+        "milter": {"listen": "127.0.0.1:10029"},
+        "inbound": {"listen": None},
+        "outbound": {"listen": None},
+    }
+    main = f"{MAIN}smtpd_milters = {milters}"
+    assert examine(postfix(snippet("milter"), main), **settings) == ""
+    assert "refuses spam@" in examine(postfix(LOGINS_ONLY, main), **settings)
+
+
+def test_postscreen_gets_the_lines_on_its_smtpd(postfix, tmp_path):
+    stock = "smtp inet n - y - 1 postscreen\nsmtpd pass - - y - - smtpd\n"
+    misplaced = stock + LINES.replace("smtpd\n", "postscreen\n", 1)
+    assert "is postscreen" in examine(postfix(misplaced))
+    site = Daemon(tmp_path / "site")
+    site.config.unlink()
+    printed = site.run("init", "--postfix-config", postfix(stock)).stdout.decode()
+    assert "smtpd      pass" in printed and examine(postfix(stock + printed)) == ""
+
+
+@pytest.mark.parametrize(
+    ("settings", "can_act"),
+    [
+        ({}, False),
+        ({"inbound": {"before_queue": True}}, True),
+        ({"milter": {"listen": "127.0.0.1:10029"}}, True),
+        ({"inbound": {"before_queue": True}, "tagging": {"trial": True}}, False),
+    ],
+)
+def test_a_refusal_that_cannot_act_is_found(settings, can_act):
+    settings = msgspec.convert(settings | {"policy": {"refuse_above": 15}}, Settings)
+    assert ("does nothing" in troubles(check_refusing(settings, settings.listeners))) != can_act
+
+
+def test_a_listener_that_postfix_does_not_use_refuses_nothing(postfix):
+    assert "does nothing" in examine(
+        postfix(), spamc={"listen": "127.0.0.1:783"}, policy={"refuse_above": 15}
+    )
+
+
+def test_a_deadline_that_does_not_suit_the_set_up_is_found(postfix):
+    live, before = {"before_queue": True}, snippet("before-queue")
+    assert "duplicates" in examine(postfix(), limits={"relay_seconds": 80})
+    assert examine(postfix(before), inbound=live, limits={"relay_seconds": 80}) == ""
+    assert "duplicates" in examine(postfix(before), inbound=live, limits={"relay_seconds": 300})
+    assert "filters before the queue" in examine(postfix(before))
+
+
+def test_an_lmtp_next_hop_needs_one_recipient_per_message(postfix):
+    inbound = {"relay": "lmtp:///run/dovecot/lmtp"}
+    assert "but the first waits" in examine(postfix(), inbound=inbound)
+    limit = (SNIPPETS / "one-recipient.main.cf").read_text()
+    assert examine(postfix(main=MAIN + limit), inbound=inbound) == ""
+
+
+def test_postconf_can_write_each_entry(postfix):
+    folder, entries = postfix(""), master_cf.proxy_entries(Settings())
+    lines = [f"{x.name}/{x.kind}={' '.join(str(replace(x, comment='')).split())}" for x in entries]
+    subprocess.run([program("postconf"), "-c", folder, "-M", *lines], check=True)
+    applied = Postconf(postfix((folder / "master.cf").read_text())).daemons
+    for entry, one, other in zip(entries, applied, Postconf(postfix()).daemons, strict=True):
+        assert [one.words(name) for name in entry.options] == [other.words(name) for name in entry.options]

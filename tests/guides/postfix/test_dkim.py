@@ -8,6 +8,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests.guides.postfix.set_ups import AFTER, BEFORE, FRIEND, WEBMAIL, submission
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import USER
@@ -26,6 +27,7 @@ TestPublicKeys {folder}/keys
 InternalHosts 192.0.2.1
 MTA ORIGINATING
 Canonicalization simple/simple
+SignHeaders *
 Socket inet:{port}@127.0.0.1
 """
 
@@ -72,3 +74,26 @@ def test_outbound_mail_is_signed_once_and_inbound_mail_never(milter, tmp_path, m
         assert back["Subject"] == "[SPAM] Lunch"
         verified = ["dkim=pass" in result for result in back.get_all("Authentication-Results", [])]
         assert verified == [True] * (mode == "after-queue")
+
+
+@pytest.mark.parametrize("webmail", [False, True])
+@pytest.mark.parametrize("mode", [AFTER, BEFORE])
+def test_outbound_mail_verifies_when_postfix_rewrites_its_headers(milter, site, mode, webmail):
+    main = f"""{milter}
+non_smtpd_milters = $smtpd_milters
+milter_macro_defaults = auth_type=sendmail
+canonical_maps = inline:{{{USER}=first.last@example.com}}
+canonical_classes = header_sender
+local_header_rewrite_clients =
+"""
+    # Port 25 stands in for the recipient's server, which verifies and has no filter.
+    theirs = "smtp inet n - n - - smtpd -o milter_macro_defaults="
+    rewriting = submission("local_header_rewrite_clients=static:all")
+    postfix, _ = site(mode, WEBMAIL[mode], main=main, master=theirs, replace=rewriting)
+    (postfix.sendmail if webmail else postfix.submit)(
+        letters.letter("Lunch", "Noon?", USER, FRIEND), to=[FRIEND]
+    )
+    signed = postfix.take("outside").replace(b"\n", b"\r\n")
+    assert (letters.parse(signed)["From"], signed.count(b"DKIM-Signature:")) == ("first.last@example.com", 1)
+    assert postfix.send(signed, USER)[0] == 250
+    assert "dkim=pass" in letters.parse(postfix.take())["Authentication-Results"]

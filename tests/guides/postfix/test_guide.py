@@ -1,32 +1,16 @@
 """The set-ups of docs/postfix.md, run by a real Postfix with the real daemon."""
 
-import contextlib
 import re
 
 import pytest
 import trustme
 
+from tests.guides.postfix.set_ups import AFTER, BEFORE, FRIEND, WEBMAIL
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import COLLEAGUE, USER, pitch
-from tests.rigs.outside import PROJECT, eventually
+from tests.rigs.outside import eventually
 from tests.rigs.postfix import SNIPPETS, STRANGER, Postfix
-
-AFTER, BEFORE = "after-queue.master.cf", "before-queue.master.cf"
-FRIEND = "team@example.org"
-
-
-@pytest.fixture
-def site(tmp_path):
-    with contextlib.ExitStack() as stack:
-
-        def start(*snippets, settings=None, **options):
-            postfix, daemon = Postfix(*snippets, **options), Daemon(tmp_path)
-            stack.enter_context(postfix.behind(daemon))
-            daemon.configure(**(settings or {}))
-            return postfix, stack.enter_context(daemon)
-
-        yield start
 
 
 def received(postfix, raw, name="user"):
@@ -43,15 +27,10 @@ def learned(postfix, daemon, count=1):
     return daemon.log.count("report from=") == count
 
 
-@pytest.mark.parametrize("name", sorted(p.name for p in SNIPPETS.iterdir() if "milter" not in p.name))
-def test_the_guide_prints_each_snippet(name):
-    assert f"```\n{(SNIPPETS / name).read_text()}```" in (PROJECT / "docs/postfix.md").read_text()
-
-
 @pytest.mark.parametrize("recipients", ["virtual", "local"])
 @pytest.mark.parametrize("mode", [AFTER, BEFORE])
 def test_a_forwarded_miss_gets_the_next_copy_tagged(site, mode, recipients):
-    postfix, daemon = site(mode, "webmail.master.cf", recipients=recipients)
+    postfix, daemon = site(mode, WEBMAIL[mode], recipients=recipients)
     assert "warning" not in postfix.run("postconf", "-n")
     miss = received(postfix, pitch(1))
     assert not is_tagged(miss)

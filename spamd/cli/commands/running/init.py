@@ -14,8 +14,8 @@ from spamd.failures import BadSettings
 def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path | None) -> None:
     """Write a configuration, and print the lines for Postfix. An existing file is kept."""
     from spamd.config.load import DEFAULT_PATH
-    from spamd.setup import postconf
-    from spamd.setup.first_settings import postfix_lines, settings_text
+    from spamd.setup import master_cf, postconf
+    from spamd.setup.first_settings import settings_text
 
     path = site.config_path() or DEFAULT_PATH
     names = [name for word in domains for name in re.findall(r"[^\s,;@]+", word.lower())]
@@ -35,4 +35,5 @@ def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path |
     click.echo(
         "Edit Postfix's master.cf as these lines say, reload Postfix, and run `spamd doctor`:\n", err=True
     )
-    click.echo(postfix_lines(site.settings()), nl=False)
+    traits = postconf.traits_of(postfix_folder)
+    click.echo(master_cf.text(master_cf.proxy_entries(site.settings(), traits)), nl=False)
