@@ -1,24 +1,24 @@
 """The arguments by which commands pick lessons and remembered mail."""
 
-from __future__ import annotations
-
+import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from spamd.cli import site
+from spamd.config.settings import Settings
 from spamd.failures import MissingInput
 from spamd.lesson import Source
-
-if TYPE_CHECKING:
-    from spamd.config.settings import Settings
-    from spamd.mail.excerpt import Excerpt
-    from spamd.store.lessons import Selection
-    from spamd.store.records import Mail
-    from spamd.store.store import Store
+from spamd.likeness.identity import identity
+from spamd.mail.excerpt import Excerpt
+from spamd.mailboxes.stored import find_messages
+from spamd.service.scan.reading import Reader
+from spamd.store.lessons import Selection
+from spamd.store.records import Mail
+from spamd.store.store import Store
 
 Command = TypeVar("Command", bound=Callable[..., None])
 _UNITS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -40,7 +40,6 @@ class Moment(click.ParamType):  # type: ignore[type-arg]
 
 def is_id(word: str) -> bool:
     """An X-Spam-Id, unless a file has that name."""
-    import os
 
     return bool(re.fullmatch("[0-9a-fA-F]{32}", word)) and not os.path.exists(word)
 
@@ -76,13 +75,6 @@ def select_lessons(
     since: float | None,
     until: float | None,
 ) -> Selection:
-    import os
-
-    from spamd.likeness.identity import identity
-    from spamd.mailboxes.stored import find_messages
-    from spamd.service.scan.reading import Reader
-    from spamd.store.lessons import Selection
-
     ids = [word.lower() for word in messages if is_id(word)]
     numbers = [word for word in messages if re.fullmatch("[0-9]{1,18}", word) and not os.path.exists(word)]
     paths = [word for word in messages if word.lower() not in ids and word not in numbers]

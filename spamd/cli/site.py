@@ -1,4 +1,7 @@
-"""What a command works on: the settings, the database and the model that --config names."""
+"""What a command works on: the settings, the database and the model that --config names.
+
+Imports wait inside the functions, because `filter` and `report` run once per message and need few of them.
+"""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ import click
 
 from spamd.cli import site
 from spamd.cli.output import counted, json_option, print_json
+from spamd.service.admin.forgetting import forget
 
 
 @click.command(epilog="Example: spamd forget sales@example.com")
@@ -11,7 +12,6 @@ from spamd.cli.output import counted, json_option, print_json
 @json_option
 def command(address: str, as_json: bool) -> None:
     """Erase a user's remembered mail, lessons, correspondents and secret addresses."""
-    from spamd.service.admin.forgetting import forget
 
     settings = site.settings()
     store, user = site.store(settings), site.user(settings, address)

@@ -5,6 +5,7 @@ import click
 from spamd.cli import site
 from spamd.cli.output import json_option, local_time, print_json, print_table
 from spamd.cli.selecting import lesson_options, select_lessons
+from spamd.mail.excerpt import Excerpt
 
 
 @click.command(epilog="Example: spamd lessons --reporter sales@example.com --since 2d")
@@ -15,7 +16,6 @@ from spamd.cli.selecting import lesson_options, select_lessons
 @json_option
 def command(limit: int, as_json: bool, **conditions: Any) -> None:
     """List who taught what, and when."""
-    from spamd.mail.excerpt import Excerpt
 
     settings = site.settings()
     store, rows = site.store(settings), []

@@ -1,18 +1,16 @@
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING
 
 import click
 
 from spamd.cli import selecting, site
 from spamd.cli.output import json_option, local_time, print_json, printable
 from spamd.failures import MissingInput
-
-if TYPE_CHECKING:
-    from spamd.mail.excerpt import Excerpt
-    from spamd.service.admin.explanation import Account, Explanation
-    from spamd.store.records import Mail
+from spamd.mail.excerpt import Excerpt
+from spamd.mailboxes.stored import find_messages
+from spamd.service.admin.explanation import Account, Explanation
+from spamd.service.clock import Clock
+from spamd.service.service import Service
+from spamd.store.records import Mail
 
 
 @click.command(epilog="Example: spamd explain ~/Maildir/cur/1798880400.M1P2.mx")
@@ -27,10 +25,6 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     of messages, or - for standard input. The points are today's, and add up to today's score.
     """
     settings = site.settings()
-    from spamd.mailboxes.stored import find_messages
-    from spamd.service.clock import Clock
-    from spamd.service.service import Service
-
     stored = [] if selecting.is_id(message) else find_messages([message])
     store = site.store(settings)
     known = selecting.remembered(store, [message] if selecting.is_id(message) else [])

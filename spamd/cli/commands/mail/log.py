@@ -3,6 +3,7 @@ import click
 from spamd.cli import site
 from spamd.cli.output import json_option, local_time, print_json, print_table
 from spamd.cli.selecting import Moment
+from spamd.store.history import Search
 
 
 @click.command(epilog="Example: spamd log --verdict spam --recipient sales@example.com --since 2d")
@@ -36,7 +37,6 @@ def command(
     settings, label = site.settings(), verdict.lower()
     if label and label not in settings.label_names:
         raise click.UsageError(f"Unknown verdict {label!r}. Use one of: {', '.join(settings.label_names)}.")
-    from spamd.store.history import Search
 
     recipient = site.user(settings, recipient) if "@" in recipient.strip("@") else recipient
     search = Search(" ".join(words), sender, recipient, subject, label, since, until)

@@ -1,16 +1,12 @@
-from __future__ import annotations
-
 import dataclasses
 import time
-from typing import TYPE_CHECKING
 
 import click
 
 from spamd.cli import site
 from spamd.cli.output import counted, json_option, local_time, print_json, print_table
-
-if TYPE_CHECKING:
-    from spamd.service.admin.overview import Overview, Period
+from spamd.service.admin.overview import Overview, Period, overview
+from spamd.service.admin.wording import size_of, still_needed
 
 
 @click.command(epilog="Example: spamd stats --days 90 --json")
@@ -29,8 +25,6 @@ def command(days: int, as_json: bool) -> None:
     the admin's corrections, on the day that they were made.
     """
     settings = site.settings()
-    from spamd.service.admin.overview import overview
-
     view = overview(settings, site.store(settings), time.time(), days)
     if as_json:
         print_json(_as_data(view, days))
@@ -61,8 +55,6 @@ def _as_data(view: Overview, days: int) -> dict[str, object]:
 
 
 def _summary(view: Overview, days: int) -> dict[str, str]:
-    from spamd.service.admin.wording import size_of, still_needed
-
     known, total = view.knowledge, view.total
     needs, span = still_needed(known.needs), "24 hours" if view.is_hourly else f"{days} days"
     sources = ", ".join(f"{count:,} {source}" for source, count in known.sources.items() if count)

@@ -6,6 +6,8 @@ import click
 from spamd.cli import site
 from spamd.cli.output import progress
 from spamd.failures import BadInput, MissingInput
+from spamd.store.store import database_at
+from spamd.store.transfer import back_up
 
 
 @click.command(epilog="Example: spamd backup /var/backups/spamd.db")
@@ -15,8 +17,6 @@ def command(file: str) -> None:
 
     An older FILE is replaced. With - the copy goes to standard output.
     """
-    from spamd.store.store import database_at
-    from spamd.store.transfer import back_up
 
     settings, path = site.settings(), Path(file)
     database = database_at(settings.database)

@@ -6,6 +6,7 @@ import click
 
 from spamd.cli import site
 from spamd.cli.output import json_option, print_json, printable
+from spamd.setup.doctor import examine
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
@@ -15,7 +16,6 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 @json_option
 def command(postfix_folder: Path | None, as_json: bool) -> int:
     """Check the settings, the database, the ports and Postfix. Exits 78 if it finds a problem."""
-    from spamd.setup.doctor import examine
 
     code = os.EX_OK
     for finding in examine(site.config_path(), postfix_folder):

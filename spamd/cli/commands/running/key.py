@@ -5,6 +5,8 @@ import click
 from spamd.cli import site
 from spamd.cli.output import counted, json_option, local_time, print_json, print_table
 from spamd.failures import BadSettings
+from spamd.service.users.names import domain_of, home_domain, own_domains
+from spamd.service.users.secret_keys import digest, new_key
 
 
 @click.group(epilog="Example: spamd key add sales@example.com")
@@ -17,8 +19,6 @@ def command() -> None:
 @json_option
 def add(address: str, as_json: bool) -> None:
     """Print new secret addresses for a user. They cannot be shown again."""
-    from spamd.service.users.names import domain_of, home_domain, own_domains
-    from spamd.service.users.secret_keys import digest, new_key
 
     settings = site.settings()
     if not settings.feedback.secret_addresses:

@@ -5,6 +5,7 @@ import click
 from spamd.cli import site
 from spamd.cli.output import counted, progress
 from spamd.failures import BadInput, MissingInput
+from spamd.store.transfer import open_backup, restore
 
 
 @click.command(epilog="Example: spamd restore --replace /var/backups/spamd.db")
@@ -12,7 +13,6 @@ from spamd.failures import BadInput, MissingInput
 @click.option("--replace", is_flag=True, help="Go ahead although the database holds lessons, which are lost.")
 def command(file: str, replace: bool) -> None:
     """Make the database equal to a backup, also while the daemon runs. FILE may be - for standard input."""
-    from spamd.store.transfer import open_backup, restore
 
     settings, path = site.settings(), Path(file)
     if file != "-" and not path.exists():

@@ -1,16 +1,15 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import click
 
 from spamd.cli import site
 from spamd.cli.output import counted, json_option, print_json
+from spamd.config.addresses import Endpoint, parse_listen
+from spamd.config.listeners import Web
+from spamd.doors.web.hosts import Hosts, name_in
 from spamd.failures import BadSettings
-
-if TYPE_CHECKING:
-    from spamd.config.listeners import Web
+from spamd.service.admin.logins import LINK_SECONDS, Logins
+from spamd.service.clock import Clock
 
 
 @click.command(epilog="Example: spamd web-link --url https://spam.example.com")
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
 def command(url: str | None, revoke: bool, as_json: bool) -> None:
     """Print a link that logs you in to the dashboard, once."""
     settings = site.settings()
-    from spamd.service.admin.logins import LINK_SECONDS, Logins
-    from spamd.service.clock import Clock
-
     if revoke:
         ended = Logins(site.store(settings), Clock()).revoke_all()
         print_json({"revoked": ended}) if as_json else click.echo(f"Ended {counted(ended, 'login')}.")
@@ -35,9 +31,6 @@ def command(url: str | None, revoke: bool, as_json: bool) -> None:
 
 
 def _address(web: Web) -> str:
-    from spamd.config.addresses import Endpoint, parse_listen
-    from spamd.doors.web.hosts import name_in
-
     place = parse_listen(web.listen or "")
     if place.path:
         if not web.hosts:
@@ -49,8 +42,6 @@ def _address(web: Web) -> str:
 
 
 def _checked(url: str, web: Web) -> str:
-    from spamd.doors.web.hosts import Hosts, name_in
-
     parts = urlsplit(url) if name_in(url) else None
     if parts is None or parts.scheme not in ("http", "https") or parts.path.strip("/"):
         raise click.UsageError("Write --url as https://HOST or http://HOST:PORT, with no path.")
