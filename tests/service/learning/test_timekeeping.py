@@ -41,18 +41,11 @@ class Running(Site):
         return [x for (x,) in self.store.database.rows(sa.select(column))]
 
 
-def dispute(site):
-    """Makes an override with which the model disagrees."""
-    site.learn("spam", letters.ham(9))
-    site.learn("ham", *map(letters.ham, range(10, 20)))
-
-
 @pytest.fixture
 def site(tmp_path, database_url):
-    site = Running(tmp_path, database=database_url, silence={"enabled": False}).train(each=30)
+    site = Running(tmp_path, database=database_url, silence={"enabled": False}, retention={"mail_days": 1})
+    site.train(each=30)
     site.use(1)
-    dispute(site)
-    assert site.verdict(letters.ham(9)).reason == "reported"
     site.run(60)
     yield site
     site.store.close()
@@ -69,7 +62,6 @@ def test_a_year_ahead_for_a_minute_loses_nothing_and_stops_nothing(site, tmp_pat
     site.run(14)
     assert all(text in caplog.text for text in ("366.0 days later", "366.0 days earlier", "in the future"))
     assert [len(site.column(x)) for x in (schema.mail.c.id, schema.correspondents.c.pair)] == [2, 2]
-    assert site.verdict(letters.ham(9)).reason == "reported"
     times = (
         schema.lessons.c.time,
         schema.activity.c.time,
@@ -81,19 +73,34 @@ def test_a_year_ahead_for_a_minute_loses_nothing_and_stops_nothing(site, tmp_pat
 
     never = Running(tmp_path / "never").train(each=30)
     never.use(1)
-    dispute(never)
     never.use(2)
     assert site.verdict(pitch()).score == pytest.approx(never.verdict(pitch()).score, abs=0.05)
 
     site.use(3)
     site.run(700, step=100)
     assert site.trainer.saved == site.store.feed.head()
-    site.clock.sleep(13 * DAY)
-    site.run(7200, step=1200)
+    site.run(80_000, step=3000)
     assert len(site.column(schema.mail.c.id)) == 3
-    site.clock.sleep(15 * DAY)
-    site.run(7200, step=1200)
+    site.run(40_000, step=3000)
     assert not site.column(schema.mail.c.id) + site.column(schema.sketches.c.block)
+
+
+def test_overrides_hold_again_when_the_clock_is_back(tmp_path):
+    site, reasons = Running(tmp_path), []
+    site.report(attached(pitch()))
+    for leap in (0, YEAR, -YEAR):
+        site.clock.time += leap
+        site.run(14)
+        reasons.append(site.verdict(pitch()).reason)
+    assert reasons == ["reported", "untrained", "reported"]
+
+
+def test_after_a_long_stop_expiry_waits_for_an_hour(site):
+    site.clock.sleep(30 * DAY)
+    site.run(3000, step=500)
+    assert len(site.column(schema.mail.c.id)) == 1
+    site.run(3000, step=500)
+    assert not site.column(schema.mail.c.id)
 
 
 def test_a_clock_that_stays_behind_changes_no_lesson(site):
