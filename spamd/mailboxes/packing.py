@@ -37,7 +37,10 @@ _FOREIGN = [
         (rb"!BDN|\xd0\xcf\x11\xe0", "in a format of Outlook or Office. Export mail as mbox or .eml"),
         (rb"\d+ *\n[!-9;-~]+: ", "in Apple Mail's .emlx format. Export the mailbox as mbox"),
         (rb"\x01\x01\x01\x01\r?\n", "in MMDF format. Convert it to mbox"),
-        (rb"\xff\xfe|\xfe\xff", "in UTF-16, which mail never is. Save the message's source unchanged"),
+        (
+            rb"\xff\xfe(?:[!-~]\0){2}|\xfe\xff(?:\0[!-~]){2}",
+            "in UTF-16, which mail never is. Save the message's source unchanged",
+        ),
     )
 ]
 _DOVECOT_LZ4 = b"Dovecot-LZ4\r*\x9b\xc5"
