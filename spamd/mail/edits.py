@@ -70,7 +70,8 @@ def splice(raw: bytes, edits: Edits, size: int | None = None) -> Iterator[bytes 
             yield from _kept(raw, done, at, edits.strip)
             field = _field_start(raw, at, after)
             yield _tagged_field(field, edits, newline)
-            yield view[at + len(field) : after]
+            if rest := view[at + len(field) : after]:
+                yield rest
             done = after
         yield from _kept(raw, done, end, edits.strip)
         if end < len(view):
@@ -158,7 +159,8 @@ def _kept(raw: bytes, start: int, end: int, strip: bool) -> Iterator[bytes | mem
             fields = _OUR_FIELD.sub(b"", b"\n" + raw[at:after])[1:]
             if fields[-1:] == b"\r" != raw[after - 1 : after]:
                 fields += b"\n"  # the removed field was the last, and had no line end to leave behind
-            yield fields
+            if fields:
+                yield fields
         elif not (strip and _OUR_NAME.match(raw, at, after)):
             yield memoryview(raw)[at:after]
 
