@@ -34,7 +34,7 @@ def count(site, table):
 
 
 def received(comment):
-    return f"Received: from a.example.org\r\n\tby mx.example.com with ESMTP\r\n\t{comment}; 1 Jan 2026"
+    return f"Received: from a.example.org ([192.0.2.1])\r\n\tby mx.example.com\r\n\t{comment}; 1 Jan 2026"
 
 
 @pytest.mark.parametrize(
