@@ -1,0 +1,111 @@
+"""The README's install and the Dovecot guide, word for word, on Debian's Python and its stock mail server."""
+
+import bz2
+import gzip
+import itertools
+import lzma
+import re
+from collections import Counter
+
+import pytest
+
+from tests.guides.mail import miss
+from tests.rigs import letters
+from tests.rigs.letters import COLLEAGUE, USER
+from tests.rigs.mail_server import MailServer
+from tests.rigs.outside import PROJECT, corpus, eventually
+from tests.rigs.postfix import STRANGER
+from tests.rigs.snippets import shell_blocks, take
+
+STORED, SENT = 600, 300
+
+
+@pytest.fixture(scope="module")
+def server():
+    stored = corpus("list")[:STORED]
+    install, go_live = shell_blocks("README.md")[1:3]
+    with MailServer() as server:
+        store(server, stored)
+        server.edit_master_cf(server.run(install + "echo CUT; spamd init").partition("CUT\n")[2])
+        server.run(go_live)
+
+        (socket_setting,) = re.findall(r"^local: .*\n", (PROJECT / "docs/pipe.md").read_text(), re.M)
+        server.run("cat >> /etc/spamd/spamd.yaml", socket_setting)
+        server.run(shell_blocks("docs/pipe.md")[0] + shell_blocks("docs/dovecot.md")[0])
+        yield server
+
+
+def store(server, mail):
+    """Read mail, as Dovecot's compression leaves it in a Maildir."""
+    packers = itertools.cycle((gzip.compress, bz2.compress, lzma.compress))
+    for mailbox, part in itertools.product(("", "Junk"), ("cur", "new", "tmp")):
+        (server.maildir("office", mailbox) / part).mkdir(parents=True)
+    for number, (label, raw) in enumerate(mail):
+        folder = server.maildir("office", "Junk" if label == "spam" else "")
+        name = f"{1_560_000_000 + number}.M{number}.mx,S={len(raw)}:2,S"
+        (folder / "cur" / name).write_bytes(next(packers)(raw))
+    server.run("chown -R vmail: /var/vmail")
+
+
+def send(server, raw, to, sender=STRANGER):
+    with server.smtp() as client:
+        client.sendmail(sender, to, re.sub(rb"\r?\n", b"\r\n", raw))
+
+
+def await_report(server, user, delivered):
+    mail_id = letters.parse(delivered)["X-Spam-Id"]
+    eventually(lambda: f"report from={user} " in server.log("spamd"))
+    assert f"report from={user} label=spam new=1 originals={mail_id}" in server.log("spamd")
+
+
+def test_what_root_imported_belongs_to_the_service(server):
+    assert set(server.run("find /var/lib/spamd -printf '%u\n'").split()) == {"spamd-filter"}
+
+
+def test_real_mail_is_sorted_into_inbox_and_junk(server, request):
+    mail = corpus("list")[STORED : None if request.config.getoption("--whole-corpus") else STORED + SENT]
+    for number, (_, raw) in enumerate(mail):
+        send(server, raw, USER, f"{number}@example.net")
+    filed = {}
+
+    def all_arrived():
+        for mailbox in ("", "Junk"):
+            for file in server.maildir("user", mailbox).glob("new/*"):
+                number = int(re.match(rb"Return-Path: <(\d+)@", file.read_bytes())[1])
+                assert number not in filed
+                filed[number] = mailbox or "INBOX"
+                file.unlink()
+        return len(filed) == len(mail)
+
+    eventually(all_arrived, 60 + len(mail))
+    counts = Counter((mail[number][0], mailbox) for number, mailbox in filed.items())
+    print(counts)
+    assert counts["spam", "Junk"] >= 9 * counts["spam", "INBOX"] and counts["spam", "Junk"] > 0
+    assert counts["ham", "INBOX"] >= 99 * counts["ham", "Junk"] and counts["ham", "INBOX"] > 0
+
+
+def test_a_forward_teaches_as_the_user_who_logged_in(server):
+    send(server, miss(1, COLLEAGUE), COLLEAGUE)
+    delivered = take(server.maildir("colleague"))
+    server.submit(letters.inline(delivered, sender=USER), COLLEAGUE, USER, "spam@example.com")
+    await_report(server, COLLEAGUE, delivered)
+
+
+def test_a_move_to_junk_teaches_as_the_user_who_moved(server):
+    send(server, miss(2, topic=1), [USER, COLLEAGUE])
+    take(server.maildir("colleague"))
+    with server.imap(USER) as imap:
+        eventually(lambda: imap.select("INBOX")[1] == [b"1"])
+        delivered = imap.fetch("1", "(BODY.PEEK[])")[1][0][1]
+        imap.create("Junk")
+        assert imap.xatom("MOVE", "1", "Junk")[0] == "OK"
+    await_report(server, USER, delivered)
+    assert "Error" not in server.log("dovecot")
+
+
+def test_outbound_mail_verifies_though_its_headers_are_rewritten(server):
+    server.submit(letters.letter("Lunch", "Noon?", USER, "team@example.org"), USER, USER, "team@example.org")
+    sent = take(server.maildir("team"))
+    assert letters.parse(sent)["From"] == "sales@example.com"
+    send(server, sent, COLLEAGUE)
+    assert "dkim=pass" in letters.parse(take(server.maildir("colleague")))["Authentication-Results"]
