@@ -33,7 +33,9 @@ def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path |
         path.write_text(settings_text(names, before_queue))
         click.echo(f"Wrote {path} for {', '.join(names)}. Add any domain that is missing there.", err=True)
     click.echo(
-        "Edit Postfix's master.cf as these lines say, reload Postfix, and run `spamd doctor`:\n", err=True
+        "Learn from the mail that you have with `spamd import`, and start the daemon.\n"
+        "Then edit Postfix's master.cf as these lines say, reload Postfix, and run `spamd doctor`:\n",
+        err=True,
     )
     traits = postconf.traits_of(postfix_folder)
     click.echo(master_cf.text(master_cf.proxy_entries(site.settings(), traits)), nl=False)
