@@ -23,6 +23,7 @@ UNOPENED_DAYS = 14  # by then, whoever reads this inbox has passed it by rather 
 class Candidate(NamedTuple):
     arrived: float
     offset: int  # of its lesson in the plan's file
+    size: int
     label: str
 
 
@@ -33,8 +34,8 @@ class ImportPlan:
     _file: IO[bytes]
 
     def lesson(self, candidate: Candidate) -> Lesson:
-        self._file.seek(candidate.offset)
-        lesson: Lesson = pickle.load(self._file)
+        """Safe in forked processes, which share the file's position."""
+        lesson: Lesson = pickle.loads(os.pread(self._file.fileno(), candidate.size, candidate.offset))
         return lesson
 
 
@@ -48,8 +49,9 @@ def make_plan(settings: Settings, folders: Sequence[Folder], passed: PassedOver)
             if objection:
                 left_out[objection] += 1
             else:
-                copies[lesson.identity].append(Candidate(arrived, file.tell(), lesson.label))
-                pickle.dump(lesson, file)
+                offset, size = file.tell(), file.write(pickle.dumps(lesson))
+                copies[lesson.identity].append(Candidate(arrived, offset, size, lesson.label))
+        file.flush()
         mail: dict[str, list[Candidate]] = {HAM: [], SPAM: []}
         for first, *others in sorted(map(sorted, copies.values())):
             if all(x.label == first.label for x in others):

@@ -73,12 +73,15 @@ def read_mail(message: Stored, passed: PassedOver, limit: int | None = None) -> 
 
 
 def find_messages(paths: Iterable[str | os.PathLike[str]], passed: PassedOver | None = None) -> list[Stored]:
-    """In the order given; those of a folder by name. "-" is standard input. Deleted mail is left out."""
-    passed, found = passed or PassedOver(), []
+    """In the order given; those of a folder by name. "-" is standard input.
+
+    Deleted mail is left out only if there is a `passed` to tell, so `unlearn` still finds it.
+    """
+    wants_deleted, passed, found = passed is None, passed or PassedOver(), []
     for path in [os.fspath(each) for each in paths]:
         try:
             for message in _under(path, passed) if os.path.isdir(path) else in_named_file(path, passed):
-                if message.marks.is_discarded:
+                if message.marks.is_discarded and not wants_deleted:
                     passed.add(message.name, DISCARDED)
                 else:
                     found.append(message)

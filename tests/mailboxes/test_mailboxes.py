@@ -270,6 +270,7 @@ def test_what_thunderbird_has_deleted_is_not_read(tmp_path):
     passed = PassedOver()
     assert [x.name for x in find_messages([path], passed)] == [f"{path}:1"]
     assert passed.sentences() == [f"passed over {path}:2 and 1 more: deleted or a draft"]
+    assert len(find_messages([path])) == 3
 
 
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spamd.cli import site
-from spamd.cli.bulk import BATCH
+from spamd.cli.bulk import BATCH, meanwhile
 from spamd.cli.importing import UNOPENED_DAYS, ImportPlan, make_plan
 from spamd.cli.output import counted, json_option, print_json, print_table, progress, warn
 from spamd.config.settings import Settings
@@ -68,13 +68,11 @@ def command(
             raise MissingInput(f"found no mail in {', '.join(paths)}. Name a Maildir, an mbox or a mail root")
         if not as_json:
             _print_plan(folders, plan, settings, dry_run)
-        learned = 0 if dry_run else _learn(settings, plan)
-        known = 0 if dry_run else taken - learned
-        if not (as_json or dry_run):
-            click.echo(
-                f"Learned {counted(learned, 'message')}{f'; {known:,} known already' if known else ''}."
-            )
-        found = None if dry_run else estimate(plan.mail, plan.lesson, settings)
+        learned, known, found = 0, 0, None
+        if not dry_run:
+            with meanwhile(lambda: estimate(plan.mail, plan.lesson, settings)) as trial:
+                learned = _learn(settings, plan)
+                known, found = taken - learned, trial.result()
     if as_json:
         print_json(
             {
@@ -89,6 +87,7 @@ def command(
             }
         )
     elif not dry_run:
+        click.echo(f"Learned {counted(learned, 'message')}{f'; {known:,} known already' if known else ''}.")
         _print_estimate(found)
     passed.refuse_locked_mail()
 
