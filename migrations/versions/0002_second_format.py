@@ -1,4 +1,4 @@
-"""The second format: stamps on lessons, forgotten users and the timeline."""
+"""The second format: stamps on lessons, forgotten users, the timeline, trial mail and the roll."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,4 +22,13 @@ def upgrade() -> None:
         sa.Column("seen", sa.Double(), nullable=False),
         sa.Column("steady_since", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.add_column("mail", sa.Column("trial", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_table(
+        "roll",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.Column("called", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("answered", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("name"),
     )

@@ -65,6 +65,8 @@ class _Syncing(threading.Thread):
             pause = FLUSH_SECONDS
             with outage.survived():
                 pause = self._service.sync()
+                if is_last:
+                    self._service.leave()
             self._link.has_fault = outage.is_on
             self.has_tried.set()
             if is_last:

@@ -23,6 +23,7 @@ from spamd.service.clock import Clock
 from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
 from spamd.service.reports.feedback import Feedback
+from spamd.service.reports.peers import Peers
 from spamd.service.reports.receipts import Receipt
 from spamd.service.reports.replies import note_sent
 from spamd.service.scan.journal import Journal, Sent
@@ -85,7 +86,9 @@ class Service:
         self._explainer = Explainer(settings, store.feed, self._mirror, clock)
         self._marker = Marker(settings)
         self._addresses = Addresses(settings, self.users)
-        self._feedback = Feedback(settings, store, self._addresses, clock)
+        is_alone = settings.workers == 1 and store.database.is_sqlite
+        self._peers = None if is_alone else Peers(store.roll, clock)
+        self._feedback = Feedback(settings, store, self._addresses, clock, self._peers)
         self._journal = Journal(store.mail, lambda batch: note_sent(store, batch))
         self._log_mail = log_mail
 
@@ -143,7 +146,9 @@ class Service:
             Count.REFUSED if outcome == "refused" else Count.SPAM if verdict.is_spam else Count.HAM
         )
         heading = (excerpt.sender[:200], "\n".join(scan.users), excerpt.subject[:200])
-        mail = Mail(scan.id, *heading, verdict.label, verdict.score, reason, outcome)
+        mail = Mail(
+            scan.id, *heading, verdict.label, verdict.score, reason, outcome, self.settings.tagging.trial
+        )
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
         ):
@@ -237,5 +242,13 @@ class Service:
         try:
             self._mirror.refresh(self.clock.now())
         finally:
-            self._journal.flush()
+            if self._peers:
+                self._peers.answer_after(self._journal.flush)
+            else:
+                self._journal.flush()
         return self._journal.pause
+
+    def leave(self) -> None:
+        """After the last `sync`, so that no other worker waits for this one."""
+        if self._peers:
+            self._peers.leave()

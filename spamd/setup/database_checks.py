@@ -8,30 +8,52 @@ from pathlib import Path
 from spamd.config.settings import Settings
 from spamd.failures import Failure
 from spamd.setup.finding import Finding, ok, problem, warning
-from spamd.store.migrate import revision_of
-from spamd.store.store import database_at
+from spamd.store.migrate import REVISION, revision_of
+from spamd.store.store import Store
 
 LOW_SPACE = 500 << 20
+NAMED = 20
 
 
 def check_database(settings: Settings) -> Iterator[Finding]:
     try:
-        database = database_at(settings.database)
+        store = Store(settings.database)
+        database = store.database
         if database.is_missing() or revision_of(database) is None:
             yield warning(
                 f"database {database.name} does not exist yet", "Start the daemon, which creates it"
             )
             return
         database.verify()
+        damage = list(_check_rows(settings, store)) if revision_of(database) == REVISION else []
         database.close()
     except Failure as failure:
         yield problem(
             str(failure), 'Check "database", its permissions and its disk. If it is corrupt, restore a backup'
         )
         return
-    yield ok(f"database {database.name} is sound and takes writes")
+    yield from damage or [ok(f"database {database.name} is sound and takes writes")]
     if database.path:
         yield from _check_file(database.path)
+
+
+def _check_rows(settings: Settings, store: Store) -> Iterator[Finding]:
+    if positions := store.lessons.damaged():
+        named = " ".join(map(str, positions[:NAMED]))
+        yield problem(
+            f"damaged lessons are skipped ({len(positions):,} in all): {named}",
+            f"Restore a backup, or drop them: spamd unlearn {named}",
+        )
+    if ids := store.mail.damaged():
+        yield warning(
+            f"damaged remembered mail is skipped ({len(ids):,} in all): {' '.join(map(ascii, ids[:NAMED]))}",
+            "It expires by itself, but check the disk",
+        )
+    if labels := sorted({ascii(x) for x, _ in store.lessons.in_force() if x not in settings.label_names}):
+        yield warning(
+            f"lessons with a label that the settings lack are skipped: {' '.join(labels[:NAMED])}",
+            'If you did not drop it from "labels", they are damaged. `spamd lessons` lists them',
+        )
 
 
 def _check_file(path: Path) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Lesson], bool], now
     of the erasure. The checkpoints that knew the lessons go in the same transaction.
     """
     mail, lessons = schema.mail, schema.lessons
-    positions = list(_admin_lessons(store, is_theirs))
+    positions = [*_admin_lessons(store, is_theirs), *store.lessons.damaged()]  # those could be anyone's
     with store.database.exclusive() as connection:
         note_erasure(connection, user, now)
         query = sa.select(mail.c.id, mail.c.users).where(mail.c.users.contains(user, autoescape=True))

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from spamd.lesson import Source
+from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
 from spamd.store.checkpoints import NEWEST_FIRST, SavedModel
 from spamd.store.head import holds, read_head, stamp_at
@@ -14,7 +15,7 @@ from spamd.store.schema import checkpoints, correspondents, lessons
 _WHOLE = sa.select(*lessons.c[Lesson._fields])
 # SQLite would reach the stamp only through the excerpt.
 _LEFT_OUT: dict[str, sa.ColumnElement[Any]] = {
-    "excerpt": sa.literal(b""),
+    "excerpt": sa.literal(Excerpt().encode()),
     "stamp": sa.literal(0),
 }
 _BRIEF = sa.select(*(_LEFT_OUT.get(name, lessons.c[name]) for name in Lesson._fields))
@@ -36,13 +37,16 @@ class Feed:
             return holds(connection, earlier)
 
     def after(self, position: int, limit: int) -> tuple[Head, list[Lesson]]:
-        """The next lessons in order, with the head of the log that they were read from."""
+        """The head of the log, and its next sound lessons in order: none only if it has no more."""
         with self._database.read() as connection:
             head = read_head(connection)
-            if head.position <= position:
-                return head, []
-            query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position).limit(limit)
-            return head, lessons_in(connection.execute(query))
+            while position < head.position:
+                query = _WHOLE.where(lessons.c.position > position).order_by(lessons.c.position)
+                rows = connection.execute(query.limit(limit)).all()
+                if (sound := lessons_in(rows)) or not rows:
+                    return head, sound
+                position = rows[-1].position
+        return head, []
 
     def at(self, position: int) -> Lesson | None:
         return next(iter(lessons_in(self._database.rows(_AT, position=position))), None)
@@ -56,12 +60,6 @@ class Feed:
             found = [lesson for query in queries for lesson in lessons_in(connection.execute(query))]
         return sorted(found, key=lambda lesson: lesson.position)
 
-    def last_left_out(self, source: Source, limit: int) -> int:
-        """The position of the newest lesson that this limit keeps out of `stated`; 0 if there is none."""
-        query = _NEWEST.with_only_columns(lessons.c.position).where(lessons.c.source == source)
-        rows = self._database.rows(query.limit(1).offset(limit))
-        return int(rows[0][0]) if rows else 0
-
     def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
         """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
         rows: list[Any] = []
@@ -69,16 +67,6 @@ class Feed:
             for is_akin in (lessons.c.identity == identity, lessons.c.copy_key == copy_key):
                 rows += connection.execute(_NEWEST.where(is_akin).limit(limit))
         return sorted(set(lessons_in(rows)), key=lambda lesson: -lesson.position)
-
-    def copy_labels(self) -> set[tuple[str, str]]:
-        """Each copy key with each label that it was ever given. It reads only an index."""
-        query = sa.select(lessons.c.copy_key, lessons.c.label).where(lessons.c.copy_key > "").distinct()
-        return set(map(tuple, self._database.rows(query)))
-
-    def copies(self, copy_key: str, since: float, limit: int) -> list[Lesson]:
-        """The newest lessons in force with a copy key, in order and without excerpts."""
-        query = _NEWEST.where(lessons.c.copy_key == copy_key, lessons.c.time >= since).limit(limit)
-        return lessons_in(reversed(self._database.rows(query)))
 
     def correspondents(self, since: float, limit: int) -> list[int]:
         query = sa.select(correspondents.c.pair).where(correspondents.c.time >= since)

@@ -8,11 +8,10 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.backends.database import Database
-from spamd.store.records import Mail, first_id
+from spamd.store.records import LAST_TIME, Mail, first_id, mail_in
 from spamd.store.schema import drifts, lessons, mail, traffic
 
 HOUR = 3600
-_LAST_TIME = 2**48 // 1000  # that an id can hold
 _NOT_INFERRED = [source for source in Source if not source.is_inferred]
 _IS_STATED = lessons.c.source.in_([source for source in Source if source.overrides])
 
@@ -57,7 +56,7 @@ def _holds(column: sa.Column[Any], text: str) -> sa.ColumnElement[bool]:
 
 
 def _id_at(time: float | None) -> str:
-    return first_id(min(time or 0, _LAST_TIME))
+    return first_id(min(time or 0, LAST_TIME))
 
 
 class Tally(NamedTuple):
@@ -87,7 +86,11 @@ class History:
         """The newest first, or else those whose score is nearest to `nearest`."""
         order = [] if nearest is None else [sa.func.abs(mail.c.score - nearest)]
         query = sa.select(*mail.c[Mail._fields]).where(*search.where()).order_by(*order, mail.c.id.desc())
-        return [Mail(*row) for row in self._database.rows(query.limit(limit).offset(skip))]
+        return [
+            found[0]
+            for row in self._database.rows(query.limit(limit).offset(skip))
+            if (found := mail_in(row))
+        ]
 
     def volume(self, since: float) -> list[Tally]:
         group = traffic.c["hour", "label"]
@@ -109,7 +112,10 @@ class History:
         """Stated lessons in force that differ from the verdict that their message got."""
         group = (sa.func.floor(lessons.c.time / HOUR).label("hour"), *lessons.c["verdict", "label"])
         query = sa.select(*group, sa.func.count()).where(
-            _IS_STATED, lessons.c.time >= since, lessons.c.in_force, lessons.c.verdict != lessons.c.label
+            _IS_STATED,
+            lessons.c.time.between(since, LAST_TIME),
+            lessons.c.in_force,
+            lessons.c.verdict != lessons.c.label,
         )
         return [Correction(int(hour), *rest) for hour, *rest in self._database.rows(query.group_by(*group))]
 
@@ -123,7 +129,10 @@ class History:
     def span(self, sources: Sequence[Source]) -> float:
         """Seconds from the first lesson of these sources to the latest."""
         query = sa.select(sa.func.max(lessons.c.time) - sa.func.min(lessons.c.time))
-        return float(self._database.rows(query.where(lessons.c.source.in_(sources)))[0][0] or 0)
+        return float(
+            self._database.rows(query.where(lessons.c.source.in_(sources), lessons.c.time < LAST_TIME))[0][0]
+            or 0
+        )
 
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})

@@ -11,7 +11,7 @@ from spamd.lesson import Source
 from spamd.store.backends.database import Database
 from spamd.store.head import lock_head, new_stamp, raise_epoch
 from spamd.store.people import erased_since
-from spamd.store.records import Lesson, lessons_in
+from spamd.store.records import Lesson, lesson_in, lessons_in
 from spamd.store.schema import lessons, log_head
 
 BATCH = 500
@@ -44,7 +44,6 @@ class Selection:
 
 
 _WHOLE = sa.select(*(lessons.c[name] for name in Lesson._fields))
-_BRIEF = sa.select(*(sa.literal(b"") if name == "excerpt" else lessons.c[name] for name in Lesson._fields))
 
 
 class LessonLog:
@@ -104,7 +103,17 @@ class LessonLog:
         group = (lessons.c.label, lessons.c.source)
         query = sa.select(*group, sa.func.count()).where(lessons.c.in_force).group_by(*group)
         with self._database.read() as connection:
-            return {(label, Source(source)): count for label, source, count in connection.execute(query)}
+            return {
+                (label, Source(source)): count
+                for label, source, count in connection.execute(query)
+                if source in _RANK
+            }
+
+    def damaged(self) -> list[int]:
+        """The positions of those that every reader skips. It reads the whole log."""
+        query = _WHOLE.order_by(lessons.c.position).execution_options(yield_per=BATCH)
+        with self._database.read() as connection:
+            return [row.position for row in connection.execute(query) if not lesson_in(row)]
 
     def take_back(self, selection: Selection) -> int:
         """Leaves the log as if these had never been given: what they replaced is in force again."""
@@ -122,7 +131,7 @@ class LessonLog:
         Stated lessons are mostly the filter's mistakes, so the others may keep half the log.
         """
         rows = self._database.rows(sa.select(lessons.c.source, lessons.c.position))
-        ranked = sorted(((_RANK[source], position) for source, position in rows), reverse=True)
+        ranked = sorted(((_RANK.get(source, 0), position) for source, position in rows), reverse=True)
         stated = [position for rank, position in ranked if rank == _STATED]
         weak = [position for rank, position in ranked if rank < _STATED]
         keep_weak = min(len(weak), max(keep // 2, keep - len(stated)))
@@ -172,7 +181,7 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
     lock_head(connection)
     identities = _delete(connection, where)
     for chunk in chunks(sorted(set(identities))):
-        query = _BRIEF.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
+        query = _WHOLE.where(lessons.c.identity.in_(chunk)).order_by(lessons.c.position)
         standing: dict[str, list[dict[str, Any]]] = defaultdict(list)
         rows = []
         for lesson in lessons_in(connection.execute(query)):
@@ -194,10 +203,9 @@ def remove(connection: sa.Connection, where: sa.ColumnElement[bool]) -> int:
 
 
 def _standing(connection: sa.Connection, identities: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
-    columns = lessons.c["identity", "position", "label", "source", "teacher"]
     standing = defaultdict(list)
     for chunk in chunks(identities):
-        query = sa.select(*columns).where(lessons.c.identity.in_(chunk), lessons.c.in_force)
-        for row in connection.execute(query).mappings():
-            standing[row["identity"]].append(dict(row))
+        query = _WHOLE.where(lessons.c.identity.in_(chunk), lessons.c.in_force)
+        for lesson in lessons_in(connection.execute(query)):
+            standing[lesson.identity].append(lesson._asdict())
     return standing

@@ -1,13 +1,23 @@
-"""What goes into the store and comes out of it. No SQL."""
+"""What goes into the store and comes out of it, and the checks on what comes out. No SQL."""
 
+import contextlib
+import functools
+import logging
+import math
 import os
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import msgspec
+
 from spamd.lesson import Source
+from spamd.mail.excerpt import Excerpt
+
+log = logging.getLogger(__name__)
 
 ADMIN = ""  # the teacher of what the admin learns or imports
-_SOURCES = {source.value: source for source in Source}
+LAST_TIME = 2**48 // 1000  # that an id can hold
 
 
 class Lesson(NamedTuple):
@@ -29,8 +39,25 @@ class Lesson(NamedTuple):
 
 
 def lessons_in(rows: Iterable[Any]) -> list[Lesson]:
-    """The rows have a column for each field."""
-    return [Lesson._make((time, label, _SOURCES[source], *rest)) for time, label, source, *rest in rows]
+    """The rows have a column for each field. Damaged ones are left out."""
+    return [lesson for row in rows if (lesson := lesson_in(row))]
+
+
+def lesson_in(row: Any) -> Lesson | None:
+    """None, and a line in the log, if it is damaged."""
+    with contextlib.suppress(msgspec.DecodeError, UnicodeError):
+        lesson = msgspec.convert(tuple(row), Lesson, builtin_types=[bytes])
+        Excerpt.decode(lesson.excerpt)
+        if 0 <= lesson.time < LAST_TIME and (lesson.replaces or 0) < lesson.position:
+            return lesson
+    name_damage(f"lesson {row.position}")
+    return None
+
+
+@functools.lru_cache(10_000)
+def name_damage(what: str) -> None:
+    """Once for each, however often it is read."""
+    log.warning("%s is damaged, and is skipped", what)
 
 
 class Head(NamedTuple):
@@ -64,10 +91,21 @@ class Mail(NamedTuple):
     score: float
     reason: str
     outcome: str
+    trial: bool = False  # scanned in trial mode, so its users never saw the verdict
 
     @property
     def time(self) -> float:
         return time_of(self.id)
+
+
+def mail_in(row: Any) -> tuple[Mail, Excerpt] | None:
+    """The row has Mail's columns and then, if wanted, the excerpt. None, and logged, if it is damaged."""
+    with contextlib.suppress(msgspec.DecodeError, UnicodeError, TypeError):
+        mail = msgspec.convert(tuple(row[: len(Mail._fields)]), Mail)
+        if re.fullmatch("[0-9a-f]{32}", mail.id) and math.isfinite(mail.score):
+            return mail, Excerpt.decode(row.excerpt) if len(row) > len(mail) else Excerpt()
+    name_damage(f"remembered message {row.id!a}")
+    return None
 
 
 class Arrival(NamedTuple):

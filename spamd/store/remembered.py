@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -15,7 +16,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
 from spamd.store.lessons import chunks
 from spamd.store.people import Erasures, erased_since
-from spamd.store.records import Arrival, Mail, first_id, time_of
+from spamd.store.records import Arrival, Mail, first_id, mail_in, name_damage, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
 
 Row = tuple[object, ...]
@@ -26,6 +27,8 @@ BLOCK_SECONDS = 6 * 3600
 LOWEST_BAND, HIGHEST_BAND = -20, 30
 _EXPIRY_BATCH = 2000
 _ROWS_AT_ONCE = 32
+_WHOLE = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
+_BLOCKS = sa.select(sketches.c.block, sketches.c.entries)
 _HAS_MAIL = sa.select(mail.c.id).where(mail.c.id == sa.bindparam("id"))
 
 
@@ -80,10 +83,13 @@ class RememberedMail:
 
     def index(self, user: str, since: float = 0) -> npt.NDArray[np.void]:
         """The user's ENTRY records: all from `since` on, and some from just before."""
-        query = sa.select(sketches.c.entries).order_by(sketches.c.block)
-        query = query.where(sketches.c.owner == user, sketches.c.block >= first_id(since - BLOCK_SECONDS))
+        query = _BLOCKS.order_by(sketches.c.block).where(
+            sketches.c.owner == user, sketches.c.block >= first_id(since - BLOCK_SECONDS)
+        )
         with self._database.read() as connection:
-            return np.frombuffer(b"".join(connection.scalars(query)), ENTRY)
+            return np.frombuffer(
+                b"".join(x.entries for x in connection.execute(query) if _is_sound(x)), ENTRY
+            )
 
     def has_only_other_domains(self, domain: str) -> bool:
         """Whether mail is remembered, but none for a user in this domain."""
@@ -95,14 +101,18 @@ class RememberedMail:
             return in_domain is None and connection.scalar(anyone) is not None
 
     def get(self, ids: Sequence[str]) -> dict[str, tuple[Mail, Excerpt]]:
-        query = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(
-            excerpts, excerpts.c.id == mail.c.id
-        )
         with self._database.read() as connection:
-            rows = [
-                row for chunk in chunks(ids) for row in connection.execute(query.where(mail.c.id.in_(chunk)))
-            ]
-        return {row.id: (Mail(*row[:-1]), Excerpt.decode(row.excerpt)) for row in rows}
+            rows = [row for x in chunks(ids) for row in connection.execute(_WHOLE.where(mail.c.id.in_(x)))]
+        return {row.id: found for row in rows if (found := mail_in(row))}
+
+    def damaged(self) -> list[str]:
+        """The ids of the messages, and of the blocks of the index, that every reader skips. It reads all."""
+        streamed = {"yield_per": BLOCK_MESSAGES}
+        with self._database.read() as connection:
+            rows = connection.execute(_WHOLE, execution_options=streamed)
+            ids = [row.id for row in rows if not mail_in(row)]
+            blocks = connection.execute(_BLOCKS, execution_options=streamed)
+            return ids + [row.block for row in blocks if not _is_sound(row)]
 
     def expire(self, before: float) -> bool:
         """Drops a batch of older mail, so that other writers wait only briefly. True if more is left."""
@@ -131,6 +141,16 @@ def _without(erased: Erasures, arrivals: Sequence[Arrival]) -> Iterator[Arrival]
         message = arrival.mail
         if users := [x for x in message.users.split("\n") if not erased.cover(x, message.time)]:
             yield arrival._replace(mail=message._replace(users="\n".join(users)))
+
+
+def _is_sound(block: Any) -> bool:
+    """Whether it holds whole entries, each with an id."""
+    entries = block.entries
+    is_whole = isinstance(entries, bytes) and len(entries) % ENTRY.itemsize == 0
+    if is_whole and not np.frombuffer(entries, ENTRY)["id"].tobytes().translate(None, b"0123456789abcdef"):
+        return True
+    name_damage(f"the index of remembered mail from {block.block!a}")
+    return False
 
 
 def _insert(

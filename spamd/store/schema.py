@@ -58,6 +58,7 @@ mail = sa.Table(
     _column("score", sa.Double),
     _column("reason", sa.Text),
     _column("outcome", sa.Text),
+    sa.Column("trial", sa.Boolean, nullable=False, server_default=sa.false()),
     sqlite_with_rowid=False,
 )
 
@@ -158,6 +159,16 @@ leases = sa.Table(
     _column("duty", sa.Text, key=True),
     _column("holder", sa.Text),
     _column("until", sa.Double),
+)
+
+# The workers that may hold unwritten mail, with the last call to write it and the last that each answered.
+roll = sa.Table(
+    "roll",
+    metadata,
+    _column("name", sa.Text, key=True),
+    _column("until", sa.Double),
+    _column("called", sa.BigInteger),
+    _column("answered", sa.BigInteger),
 )
 
 # The dashboard's one-time links and its sessions, by the digest of their secret.

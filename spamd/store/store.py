@@ -8,7 +8,7 @@ from spamd.store.backends.sqlite import Sqlite, path_in
 from spamd.store.checkpoints import Checkpoints
 from spamd.store.feed import Feed
 from spamd.store.history import History
-from spamd.store.leases import Leases
+from spamd.store.leases import Leases, RollCall
 from spamd.store.lessons import LessonLog
 from spamd.store.logins import LoginTable
 from spamd.store.migrate import REVISION, migrate, revision_of
@@ -33,6 +33,7 @@ class Store:
         self.history = History(database)
         self.leases = Leases(database)
         self.timeline = Timeline(database)
+        self.roll = RollCall(database)
         self.logins = LoginTable(database)
 
     def close(self) -> None:

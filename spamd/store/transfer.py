@@ -19,7 +19,9 @@ from spamd.store.migrate import REVISION, migrate, revision_of
 
 Progress = Callable[[int], object]
 _TABLES = [
-    x for x in schema.metadata.sorted_tables if x not in (schema.leases, schema.logins, schema.log_head)
+    x
+    for x in schema.metadata.sorted_tables
+    if x not in (schema.leases, schema.roll, schema.logins, schema.log_head)
 ]
 
 

@@ -3,12 +3,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spamd.lesson import Source
+from spamd.mail.excerpt import Excerpt
 from spamd.store.lessons import Selection
 from spamd.store.records import Lesson
 
 
 def lesson(identity, label="spam", source=Source.REPORT, teacher="a@example.com", time=1.0):
-    return Lesson(time, label, source, teacher, identity, None, None, "key", b"\0signature", b"\0excerpt")
+    return Lesson(
+        time, label, source, teacher, identity, None, None, "key", b"\0signature", Excerpt(text="\0").encode()
+    )
 
 
 def standing(store):

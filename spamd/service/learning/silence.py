@@ -86,7 +86,7 @@ def _quiet_mail(
     quiet = []
     newcomers: Counter[str] = Counter()
     for mail_id, is_regular in usual:
-        if mail_id in remembered:
+        if mail_id in remembered and not remembered[mail_id][0].trial:
             mail, excerpt = remembered[mail_id]
             if not is_regular:  # one domain can make up any number of addresses
                 newcomers[key := copy_key(excerpt)] += 1

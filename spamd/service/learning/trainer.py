@@ -15,7 +15,7 @@ from spamd.model import learner
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.store.checkpoints import DamagedCheckpoint, SavedModel
-from spamd.store.records import Head, Lesson
+from spamd.store.records import Head, Lesson, name_damage
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -77,10 +77,10 @@ class Trainer:
             self._is_spoiled = not self._store.feed.holds(start)
         self._extract(lessons)
         for lesson in lessons:
-            if lesson.label in self._labels:  # the admin may have dropped a label
-                self._learn(lesson)
+            if example := self._example(lesson):
+                self._learn(lesson, example)
             self.at = Head(start.epoch, lesson.position, lesson.stamp)
-        if len(lessons) < BATCH and self.behind:  # the last positions may have been taken back
+        if not lessons and self.behind:  # the last positions were taken back, or are damaged
             self.at = self.head._replace(epoch=start.epoch)
         return self.at.position - start.position
 
@@ -89,28 +89,38 @@ class Trainer:
             self._store.checkpoints.save(self.at, self._version, self._learner.dump(), now)
         self.saved = self.at
 
-    def _learn(self, lesson: Lesson) -> None:
+    def _learn(self, lesson: Lesson, example: Example) -> None:
         replaced = self._store.feed.at(lesson.replaces) if lesson.replaces else None
-        replaces = self._example(replaced) if replaced and replaced.label in self._labels else None
+        replaces = self._example(replaced) if replaced else None
         try:
-            self.on_lesson(lesson, self._learner.learn(self._example(lesson), replaces))
+            self.on_lesson(lesson, self._learner.learn(example, replaces))
         except Exception:
             self._is_spoiled = True  # the lesson is half learned: rehearsal reads the database
             raise
 
-    def _example(self, lesson: Lesson) -> Example:
-        features = self._features(lesson)
+    def _example(self, lesson: Lesson) -> Example | None:
+        """None if it is not learned: the admin has dropped its label, or it is damaged."""
+        if lesson.label not in self._labels or (features := self._features(lesson)) is None:
+            return None
         return Example(
             lesson.position, lesson.time, features, lesson.label, lesson.source, lesson.teacher or None
         )
 
-    def _features(self, lesson: Lesson) -> Features:
+    def _features(self, lesson: Lesson) -> Features | None:
+        """None if none can be made of it."""
         if lesson.position not in self._cache:
             self._extract([lesson])
-        return self._cache[lesson.position]
+        return self._cache.get(lesson.position)
 
     def _extract(self, lessons: Sequence[Lesson]) -> None:
-        found = self._extractor.extract_all([Excerpt.decode(lesson.excerpt) for lesson in lessons])
+        try:
+            found = self._extractor.extract_all([Excerpt.decode(lesson.excerpt) for lesson in lessons])
+        except MemoryError:  # no fault of a lesson's
+            raise
+        except Exception:
+            if len(lessons) == 1:  # of several, each is tried again by itself when its turn comes
+                name_damage(f"lesson {lessons[0].position}")
+            return
         for lesson, features in zip(lessons, found, strict=True):
             self._cache[lesson.position] = features.detached()
             if len(self._cache) > CACHED:

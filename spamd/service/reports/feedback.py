@@ -15,9 +15,9 @@ from spamd.service.clock import Clock
 from spamd.service.envelope import Envelope
 from spamd.service.reports import receipts
 from spamd.service.reports.mailbox import Mailbox
+from spamd.service.reports.peers import Peers
 from spamd.service.reports.receipts import Receipt
 from spamd.service.reports.reporters import Ignored, Reporter, Reporters
-from spamd.service.scan.journal import WRITTEN_SECONDS
 from spamd.service.scan.reading import Reader, is_empty, make_lesson
 from spamd.service.users.addresses import Addresses, FeedbackAddress
 from spamd.store.lessons import Selection
@@ -30,12 +30,14 @@ _NOT_LEARNED = "Received, but not learned"
 
 
 class Feedback:
-    def __init__(self, settings: Settings, store: Store, addresses: Addresses, clock: Clock) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, addresses: Addresses, clock: Clock, peers: Peers | None
+    ) -> None:
         self._settings = settings.feedback
         self._store, self._addresses, self._clock = store, addresses, clock
         self._read, self._reporters = Reader(settings), Reporters(settings, store, addresses)
         self._junk = settings.junk_labels
-        self._has_peers = settings.workers > 1 or not store.database.is_sqlite
+        self._peers = peers
 
     def report(self, raw: bytes, envelope: Envelope) -> Receipt:
         targets = [x for x in map(self._addresses.parse, envelope.recipients) if x]
@@ -85,8 +87,8 @@ class Feedback:
 
     def _match(self, user: str, find: Callable[[Mailbox], list[Original]]) -> tuple[list[Original], Mailbox]:
         originals = find(mailbox := Mailbox(self._store.mail, user))
-        if self._has_peers and user != ADMIN and not (originals and all(x.id for x in originals)):
-            self._clock.sleep(WRITTEN_SECONDS)  # another worker may not have written it yet
+        if self._peers and user != ADMIN and not (originals and all(x.id for x in originals)):
+            self._peers.have_written()
             originals = find(mailbox := Mailbox(self._store.mail, user))
         return originals, mailbox
 

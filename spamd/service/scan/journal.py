@@ -11,7 +11,6 @@ from spamd.store.remembered import RememberedMail
 
 FLUSH_SECONDS = 0.25
 BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it
-WRITTEN_SECONDS = 2 * FLUSH_SECONDS  # by when another process has written what it held
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
 _BATCH = 500
 

@@ -54,6 +54,7 @@ class Sqlite(Database):
         connection = sqlite3.connect(
             self._uri, timeout=LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
+        connection.text_factory = lambda text: text.decode(errors="replace")  # or one bad byte fails a query
         connection.executescript("PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864")
         self._wal_inode = _wal_inode(self.path) if self.path else None
         return connection
