@@ -4,7 +4,7 @@ import mmap
 import re
 from collections.abc import Iterator
 
-from spamd.mail.mime.fields import MAX_BLOCK_BYTES, read_fields
+from spamd.mail.mime.fields import MAX_BLOCK_BYTES, message_start, read_fields
 
 Span = tuple[int, int]
 
@@ -16,6 +16,7 @@ _SEPARATOR = re.compile(
 _SEPARATOR_BYTES = 700
 _FIRST_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+From (?![ \t]*+:)[^\n]*+\n")
 _HEADER_END = re.compile(rb"\n\r?\n|\nFrom (?![ \t]*+:)")
+_FIELD = re.compile(rb"[!-9;-~]+[ \t]*:")
 _LINE_ENDS = re.compile(rb"[\r\n]{0,4}")
 _ESCAPED_FROM = re.compile(rb"\n>(>*+From )")
 _PLACEHOLDER = b"DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"  # where some IMAP servers keep state
@@ -23,6 +24,12 @@ _PLACEHOLDER = b"DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA"  # where som
 
 def is_mbox(head: bytes) -> bool:
     return _FIRST_SEPARATOR.match(head, 0, 1024) is not None
+
+
+def lacks_its_start(head: bytes) -> bool:
+    """Whether this is an mbox that was cut or has text above it, and so would pass for one message."""
+    start = message_start(head)
+    return not _FIELD.match(head, start) and _next_separator(head, start)[0] < len(head)
 
 
 def split(data: bytes | mmap.mmap) -> Iterator[tuple[Span, dict[bytes, bytes]]]:

@@ -23,7 +23,10 @@ else:
 MAX_UNPACKED_BYTES = 128 << 20
 
 _EXPORT = "backup -u USER maildir:/var/tmp/export/USER"
-DBOX = f"in Dovecot's sdbox or mdbox format. Export each user with `doveadm {_EXPORT}:LAYOUT=fs`"
+DBOX = (
+    f"in Dovecot's sdbox or mdbox format. Export each user with `doveadm {_EXPORT}:LAYOUT=fs` "
+    "(Dovecot 2.4: `backup -p mailbox_list_layout=fs`, and no :LAYOUT)"
+)
 ENCRYPTED = (
     "encrypted by Dovecot's mail_crypt. Export each user with "
     f"`doveadm -o plugin/mail_crypt_save_version=0 {_EXPORT}` (Dovecot 2.4: `-o crypt_write_algorithm=`)"

@@ -192,6 +192,10 @@ def _in_file(path: str, passed: PassedOver, is_wanted: Callable[[bytes], bool]) 
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 if found := _in_mbox(path, path, data):
                     return found
+        elif mbox.lacks_its_start(head):
+            raise UnreadableFile(
+                path, 'an mbox with a damaged start: remove what is above its first "From " line'
+            )
         elif is_wanted(head):
             return [Stored(path, path)]
     passed.add(path, NOT_MAIL if head.strip() and not mbox.is_mbox(head) else EMPTY)

@@ -66,6 +66,8 @@ def test_what_cannot_be_read_is_named(tmp_path):
         find_messages([tmp_path / "nowhere"])
     with pytest.raises(BadInput, match="gzip: unpack"):
         find_messages([put(tmp_path / "box.gz", gzip.compress(MBOX))])
+    with pytest.raises(BadInput, match="mbox with a damaged start"):
+        find_messages([put(tmp_path / "cut", MBOX[10:])])
 
 
 @pytest.mark.parametrize(

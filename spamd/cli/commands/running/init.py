@@ -4,7 +4,10 @@ from pathlib import Path
 import click
 
 from spamd.cli import site
+from spamd.config.load import DEFAULT_PATH
 from spamd.failures import BadSettings
+from spamd.setup import master_cf, postconf
+from spamd.setup.first_settings import settings_text
 
 
 @click.command(epilog="Example: spamd init --domain example.com")
@@ -13,9 +16,6 @@ from spamd.failures import BadSettings
 @site.postfix_option
 def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path | None) -> None:
     """Write a configuration, and print the lines for Postfix. An existing file is kept."""
-    from spamd.config.load import DEFAULT_PATH
-    from spamd.setup import master_cf, postconf
-    from spamd.setup.first_settings import settings_text
 
     path = site.config_path() or DEFAULT_PATH
     names = [name for word in domains for name in re.findall(r"[^\s,;@]+", word.lower())]
