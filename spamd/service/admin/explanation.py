@@ -25,7 +25,7 @@ from spamd.store.records import Lesson, Mail
 
 LESSONS_SHOWN = 10
 
-_BECAUSE = {
+_BECAUSE: dict[str, str] = {
     Reason.MODEL: "The model decided.",
     Reason.UNTRAINED: "The model knows too little to be believed, so it tags nothing.",
     Reason.REPORTED: "A lesson about this message or a near copy overrides the model.",
@@ -120,7 +120,7 @@ class Explainer:
         return Explanation(
             verdict=verdict,
             because=self._because(model, verdict) + _BY_OPENING * weighing.is_by_opening,
-            because_then=_BECAUSE[Reason(mail.reason)] if mail and mail.reason != verdict.reason else "",
+            because_then=_BECAUSE.get(mail.reason, "") if mail and mail.reason != verdict.reason else "",
             fixed=fixed,
             shares=weighing.shares | fixed,
             clues=weighing.clues,
