@@ -5,6 +5,7 @@ import functools
 import os
 import re
 import sqlite3
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from spamd.failures import BadSettings, StoreUnavailable
 from spamd.store.backends.database import LOCK_SECONDS, Database, bad_url
 
 OLDEST = (3, 26)  # that the tests have run on
+_TABLES = sa.select(sa.table("sqlite_master", sa.column("name")))
 _MAGIC = b"SQLite format 3\0"
 _PAGE_BYTES = 16_384  # several excerpts fit, and each page costs system calls
 
@@ -68,8 +70,14 @@ class Sqlite(Database):
     def jot(self) -> contextlib.AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN IMMEDIATE", "NORMAL")
 
-    def exclusive(self) -> contextlib.AbstractContextManager[sa.Connection]:
-        return self.write()
+    @contextlib.contextmanager
+    def exclusive(self) -> Iterator[sa.Connection]:
+        with self.write() as connection:
+            connection.execute(_TABLES).all()  # until a query runs, an old SQLite's PRAGMA misses new tables
+            yield connection
+
+    def has_table(self, name: str) -> bool:
+        return (name,) in self.rows(_TABLES)
 
     @contextlib.contextmanager
     def _transaction(self, begin: str, synchronous: str = "FULL") -> Iterator[sa.Connection]:
@@ -102,8 +110,11 @@ class Sqlite(Database):
         self._run("PRAGMA journal_mode=WAL")
 
     def settle(self) -> None:
-        if self._run("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise self._unavailable("another program is reading it, so its WAL cannot be emptied")
+        deadline = time.monotonic() + LOCK_SECONDS
+        while self._run("PRAGMA wal_checkpoint(TRUNCATE)"):  # 1 if it was kept from finishing
+            if time.monotonic() > deadline:
+                raise self._unavailable("another program is reading it, so its WAL cannot be emptied")
+            time.sleep(0.05)  # SQLite waits for readers and writers, but not for another checkpoint
 
     def scrub(self) -> None:
         self._run("VACUUM")  # secure_delete would miss rows that were deleted or moved earlier
