@@ -62,6 +62,9 @@ def splice(raw: bytes, edits: Edits, size: int | None = None) -> Iterator[bytes 
     subjects = _subjects(raw, start, end) if edits.tag else []
     added = _added_fields(_field_start(raw, *subjects[0]) if subjects else b"", edits, newline)
     top = b"".join([b"%b: %b%b" % (name.encode(), value, newline) for name, value in added])
+    has_ours = end - start > _STEP or _OUR_NAME.match(raw, start) or _OUR_FIELD.search(raw, start, end)
+    if not subjects and not (edits.strip and has_ours):  # most mail only gains fields on top
+        return filter(None, (view[:start], top, view[start:]))
 
     def pieces() -> Iterator[bytes | memoryview]:
         yield from filter(None, (view[:start], top))

@@ -73,7 +73,7 @@ async def read_replies(stream: Stream, count: int = 1) -> list[Reply]:
     earlier: list[bytes] = []
     while True:
         try:
-            while not (text := stream.take_line(MAX_LINE)):
+            while not stream.buffer or not (text := stream.take_line(MAX_LINE)):
                 await stream.more()
         except LineTooLong:
             break

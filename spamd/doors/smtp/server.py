@@ -88,7 +88,7 @@ class Server(SMTP):
                     self._flush()
                     await client.drain()
                 try:
-                    while not (line := client.take_line(MAX_COMMAND)):
+                    while not client.buffer or not (line := client.take_line(MAX_COMMAND)):
                         self._flush()
                         await client.more()
                 except LineTooLong:
