@@ -20,7 +20,10 @@ class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     parts: tuple[str, ...] = ()  # type, charset and transfer encoding of each MIME part
     attachments: tuple[str, ...] = ()  # file names
     signs: tuple[str, ...] = ()  # what else was noticed, such as "hidden-text" or "known-correspondent"
-    authentication: tuple[str, ...] = ()  # from our own MTA only, such as "dkim=pass example.org"
+    # What we or our own MTA checked, such as "dkim=pass example.org". A check that was not made has no entry.
+    authentication: tuple[str, ...] = ()
+    # For each block list that answered: "ZONE=client", "ZONE=sender" and "ZONE=link", or else "ZONE=clear".
+    listings: tuple[str, ...] = ()
 
     def encode(self) -> bytes:
         return _encoder.encode(self)

@@ -4,11 +4,11 @@ import math
 
 from spamd.config.settings import Settings
 from spamd.lesson import HAM, SPAM
-from spamd.mail.domains import registered_domain
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.origin import is_proven
 from spamd.model.scale import to_score
 from spamd.service.scan.verdict import Reason, Verdict
-from spamd.service.users.names import domain_of, is_listed, listing, normal
+from spamd.service.users.names import is_listed, listing, normal
 
 RULE_MARGIN = 5.0  # how far from the threshold a rule puts a score, at least
 _ALWAYS_REACHABLE = ("postmaster", "abuse")  # RFC 5321 4.5.1 and RFC 2142 4
@@ -53,7 +53,7 @@ class Policy:
     def by_list(self, excerpt: Excerpt, sender: str, users: tuple[str, ...], score: float) -> Verdict | None:
         if self._exempt and users and all(is_listed(user, self._exempt) for user in users):
             return self.by_rule(HAM, score, Reason.EXEMPT)
-        if self._allow and is_listed(normal(excerpt.sender), self._allow) and _is_authentic(excerpt):
+        if self._allow and is_listed(normal(excerpt.sender), self._allow) and is_proven(excerpt):
             return self.by_rule(HAM, score, Reason.ALLOWED)
         if self._block and any(is_listed(normal(x), self._block) for x in (excerpt.sender, sender)):
             return self.by_rule(SPAM, score, Reason.BLOCKED)
@@ -71,11 +71,3 @@ class Policy:
 def _log_sum(ranked: list[tuple[float, str]]) -> float:
     top = ranked[0][0]
     return top + math.log(sum(math.exp(value - top) for value, _ in ranked))
-
-
-def _is_authentic(excerpt: Excerpt) -> bool:
-    """DMARC, DKIM or SPF passed for the domain in From, by relaxed alignment (RFC 7489 3.1)."""
-    domain = registered_domain(domain_of(excerpt.sender))
-    results = (entry.partition(" ") for entry in excerpt.authentication)
-    passed = (name for result, _, name in results if result in ("dmarc=pass", "dkim=pass", "spf=pass"))
-    return bool(domain) and any(registered_domain(name) == domain for name in passed)
