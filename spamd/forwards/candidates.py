@@ -47,7 +47,7 @@ def candidates_for_message(excerpt: Excerpt, mailbox: Searchable) -> dict[str, E
 def candidates_for_forward(forward: InlineForward, mailbox: Searchable) -> dict[str, Excerpt]:
     """Those of whose anchors the forward has most, and those of whose header fields it has most.
 
-    The second list keeps a message with little text from being crowded out by mail that shares a footer.
+    The second list keeps a message without text from being crowded out by mail that shares a footer.
     """
     ids, anchors = mailbox.sketches()
     headings = "\n".join(quote.heading for quote in forward.quotes).strip()
@@ -63,7 +63,9 @@ def candidates_for_forward(forward: InlineForward, mailbox: Searchable) -> dict[
     fields = np.sum([_hits(anchors[:, [column]], values) for column, values in wanted.items()], axis=0)
     total = fields + _hits(anchors[:, FIRST_TEXT_ANCHOR:], map(crc32, windows_of(forward.letters)))
     rows = np.flatnonzero((total > 1) | (fields > 0))
-    best = np.concatenate([_best(rows, total[rows], fields[rows]), _best(rows, fields[rows], total[rows])])
+    fields, total = fields[rows], total[rows]
+    has_no_text = anchors[rows, FIRST_TEXT_ANCHOR] == 0
+    best = np.concatenate([_best(rows, total, fields), _best(rows, fields, has_no_text, total)])
     return _fetch(mailbox, [*forward.spam_ids, *(id.decode() for id in ids[best])])
 
 
@@ -76,7 +78,7 @@ def _hits(anchors: NDArray[np.uint32], values: Iterable[int]) -> NDArray[np.uint
     return hits
 
 
-def _best(rows: NDArray[np.intp], *counts: NDArray[np.integer]) -> NDArray[np.intp]:
+def _best(rows: NDArray[np.intp], *counts: NDArray[np.integer | np.bool]) -> NDArray[np.intp]:
     """By the first count, then by the next. Among equals, the latest comes first."""
     return rows[np.lexsort(counts[::-1])[::-1][:_SHORTLIST]]
 

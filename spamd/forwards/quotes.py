@@ -112,6 +112,8 @@ def _fields_end(lines: list[str], start: int, subject: str) -> int:
     """Past a block of quoted fields at `start`; 0 if there is none. A signature has fields, but no time."""
     end, fields = start, 0
     for at in range(start, min(len(lines), start + 25)):
+        if lines[at].startswith(">") and not lines[start].startswith(">"):
+            break  # the quoted message begins with a quotation of its own
         line = lines[at][:300].strip("> \t")
         if (field := _FIELD.match(line)) and (field[1] or fields):
             end, fields = at + 1, fields + 1

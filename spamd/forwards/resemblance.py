@@ -102,4 +102,4 @@ class _Resemblance:
         missing = sum(host not in self._linked for host in hosts) / len(hosts) if hosts else 0
         has_links = 'href="http' in self._forward.page or "://" in self._quote.text
         # With links to other hosts only, one is a clone of the other.
-        return -1 if missing == 1 and has_links else -0.1 * missing
+        return -1 if missing == 1 and has_links else -0.05 * missing

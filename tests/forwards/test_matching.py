@@ -325,12 +325,20 @@ def test_another_time_and_an_unmarked_disclaimer_do_not_hide_the_original(text):
     assert ids(report, mailbox) == [id]
 
 
-def test_a_message_without_text_is_not_crowded_out_by_mail_that_shares_the_disclaimer():
-    colleagues = [message(forwarding.DISCLAIMER, "sales@example.com", id=n).as_bytes() for n in range(60)]
-    mailbox, id = remembering(raw := message("").as_bytes(), *colleagues)
+@pytest.mark.parametrize("sender", ["sales@example.com", "offers@example.net"])
+def test_a_message_without_text_is_not_crowded_out_by_mail_that_shares_the_disclaimer(sender):
+    others = [message(f"{STATEMENT}{forwarding.DISCLAIMER}", sender, id=n).as_bytes() for n in range(60)]
+    mailbox, id = remembering(raw := message("").as_bytes(), *others)
     assert ids(inline(raw), mailbox) == [id]
 
 
 def test_every_clue_together_finds_nothing_without_the_text():
     mailbox, _ = remembering(message(None, page=f"<p>{OFFER[:150]}</p>").as_bytes())
     assert ids(inline(message(LETTER).as_bytes(), with_ids=True), mailbox) == [None]
+
+
+def test_a_message_that_begins_with_quoted_fields_keeps_them_in_its_text():
+    text = f"> From: bank@example.org\n> Date: 2026-03-01 08:15\n\n{OFFER}"
+    fields = "From: offers@example.net\nSent: 2026-03-02 09:31\nSubject: Watches"
+    [original] = found(compose(f"{fields}\n{text}", "FW: Watches"), MemoryMailbox())
+    assert "08:15" in original.excerpt.text
