@@ -9,7 +9,7 @@ from spamd.config.settings import Settings
 from spamd.evaluate.measures import interval
 from spamd.evaluate.simulation import START, for_simulation
 from spamd.lesson import HAM, SPAM
-from spamd.likeness.letters import squeeze
+from spamd.likeness.gist import gist
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
@@ -61,15 +61,11 @@ class _Copies:
         if own := signature(excerpt):
             self._long.add(own, own)
         else:
-            self._short.add(_gist(excerpt))
+            self._short.add(gist(excerpt))
 
     def __contains__(self, excerpt: Excerpt) -> bool:
         own = signature(excerpt)
-        return bool(self._long.near(own)) if own else _gist(excerpt) in self._short
-
-
-def _gist(excerpt: Excerpt) -> bytes:
-    return squeeze(excerpt.subject + excerpt.text)
+        return bool(self._long.near(own)) if own else gist(excerpt) in self._short
 
 
 def estimate(
