@@ -157,20 +157,22 @@ def _insert(
     connection: sa.Connection, table: sa.Table, columns: tuple[str, ...], rows: Sequence[Row]
 ) -> None:
     """Many rows to a statement: after each, the thread has to win the interpreter back from the mail."""
+    dialect = connection.dialect
     for chunk in chunks(rows, _ROWS_AT_ONCE):
-        values = {f"v{n}": value for n, value in enumerate(itertools.chain.from_iterable(chunk))}
-        connection.execute(_insertion(table, columns, len(chunk)), values)
+        values = tuple(itertools.chain.from_iterable(chunk))
+        given = values if dialect.positional else {f"v{n}": value for n, value in enumerate(values)}
+        connection.exec_driver_sql(_insertion(dialect, table, columns, len(chunk)), given)
 
 
-@functools.cache
-def _insertion(table: sa.Table, columns: tuple[str, ...], count: int) -> sa.Insert:
-    """From a UNION, because SQLAlchemy would compile a VALUES of several rows anew each time."""
+@functools.lru_cache(256)
+def _insertion(dialect: sa.Dialect, table: sa.Table, columns: tuple[str, ...], count: int) -> str:
+    """Compiled here, because binding each value through SQLAlchemy would cost the proxy 3% of its CPU."""
     names = (f"v{n}" for n in itertools.count())
-    rows = [
+    rows = [  # a UNION keeps the values in the order of `columns`, which VALUES would not
         sa.select(*(sa.bindparam(next(names), type_=column.type) for column in table.c[columns]))
         for _ in range(count)
     ]
-    return table.insert().from_select(columns, sa.union_all(*rows))
+    return str(table.insert().from_select(columns, sa.union_all(*rows)).compile(dialect=dialect))
 
 
 def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
