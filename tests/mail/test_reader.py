@@ -140,7 +140,13 @@ def test_charsets_are_those_of_mail_and_never_python_codecs(text, codec, label):
 
 
 @pytest.mark.parametrize(
-    "body", [b"aGVsbG8gd29ybGQ", b"aGVs\nbG8g*d29y bGQ=\n", b"aGVsbG8gd29ybGQ=\n-- \nlist footer"]
+    "body",
+    [
+        b"aGVsbG8gd29ybGQ",
+        b"aGVs\nbG8g*d29y bGQ=\n",
+        b"aGVsbG8gd29ybGQ=\n-- \nlist footer",
+        b"=aGVs=bG8gd29ybGQ=",
+    ],
 )
 def test_sloppy_base64_is_decoded(body):
     assert read_excerpt(b"Content-Transfer-Encoding: BASE64\n\n" + body).text == "hello world"

@@ -83,7 +83,18 @@ def _likely_codec(data: bytes, labelled: str) -> str:
 
 
 def from_base64(data: bytes) -> bytes:
-    """As much as can be decoded: padding may be missing, and the last group may be cut short."""
+    """Up to the padding, after which a list may have put its footer (RFC 2045 6.8).
+
+    Python's releases differ on what follows a "=", so binascii never sees one but at the end.
+    """
+    head, _, rest = data.partition(b"=")
+    decoded = _from_unpadded(head)
+    is_stray = rest and len(decoded) % 3 == 0  # no group needs padding there
+    return _from_unpadded(data.replace(b"=", b"")) if is_stray else decoded
+
+
+def _from_unpadded(data: bytes) -> bytes:
+    """As much as can be decoded: the last group may be cut short."""
     try:
         return binascii.a2b_base64(data + b"==")
     except binascii.Error:  # one character past a whole group, and it holds less than a byte
