@@ -1,7 +1,9 @@
 """What tests need from outside the project. Where it is absent they skip, and say why."""
 
+import contextlib
 import functools
 import os
+import random
 import shutil
 import socket
 import tarfile
@@ -12,6 +14,7 @@ import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
+_PORTS = iter(random.Random().sample(range(12000, 32768), 20000))  # in another order for each run
 
 
 def shared(path):
@@ -40,8 +43,11 @@ def program(name, root=False):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Never the same one twice, and below those that the kernel hands to clients meanwhile."""
+    for port in _PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is left")
 
 
 def eventually(condition, seconds=60):
