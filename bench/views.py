@@ -29,8 +29,8 @@ from spamd.mail.excerpt import Excerpt
 from spamd.service.clock import Clock
 from spamd.service.scan.reading import make_lesson
 from spamd.service.standalone import Standalone
-from spamd.store.history import Search
 from spamd.store.records import Arrival, Mail, new_id
+from spamd.store.search import Search
 from spamd.store.store import Store, open_store
 from tests.rigs.letters import HAM_WORDS, SPAM_WORDS
 
@@ -120,7 +120,7 @@ def main() -> None:
     site.catch_up()
     site.trainer.save(time.time())
     # The sender's domain that has the most lessons, all of which must be compared with the message.
-    mail_id = store.history.search(Search(sender="@site1.example"), 1)[0].id
+    mail_id = store.history.search(Search(sender=[["@site1.example"]]), 1)[0].id
     print("   CPU   wall  (seconds)")
     searches = ("", "nowhere", "--subject NÖWHERE", "--sender nowhere", "--recipient nowhere", "--uncertain")
     for words in (

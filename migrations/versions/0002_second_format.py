@@ -1,7 +1,18 @@
 """The second format: stamps on lessons, forgotten users, the timeline, trial mail and the roll."""
 
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
 import sqlalchemy as sa
 from alembic import op
+
+from spamd.mail.excerpt import Excerpt
+from spamd.service.scan.trace import read_trace
+from spamd.store.records import fold, time_of
 
 revision = "0002"
 down_revision = "0001"
@@ -32,3 +43,63 @@ def upgrade() -> None:
         sa.Column("answered", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    _make_mail_traceable()
+
+
+def _make_mail_traceable() -> None:
+    """Fills the new columns of remembered mail from its excerpts, and counts it by the quarter hour."""
+    for name in ("folded_name", "message_id", "client", "queue_id", "queued_as"):
+        op.add_column("mail", sa.Column(name, sa.Text(), nullable=False, server_default=""))
+    op.add_column("mail", sa.Column("clues", sa.LargeBinary()))
+    connection = op.get_bind()
+    mail, traffic = (sa.Table(x, sa.MetaData(), autoload_with=connection) for x in ("mail", "traffic"))
+    counts = Counter(
+        {(4 * x.hour, x.label, "delivered", x.band): x.messages for x in connection.execute(traffic.select())}
+    )
+    for batch in _remembered(connection, mail):
+        if batch:
+            change = mail.update().where(mail.c.id == sa.bindparam("key"))
+            connection.execute(change, [_searchable(*found) for found in batch])
+        for x, _ in batch:
+            band = min(max(math.floor(x.score), -20), 30)
+            if counts[hourly := (4 * int(time_of(x.id) // 3600), x.label, "delivered", band)]:
+                counts[hourly] -= 1
+                counts[int(time_of(x.id) // 900), x.label, x.outcome, band] += 1
+    op.drop_table("traffic")
+    traffic = op.create_table(
+        "traffic",
+        sa.Column("quarter", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("fate", sa.Text(), nullable=False),
+        sa.Column("band", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("messages", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("quarter", "label", "fate", "band"),
+        sqlite_with_rowid=False,
+    )
+    rows = [dict(zip(traffic.c.keys(), (*key, count), strict=True)) for key, count in counts.items() if count]
+    op.bulk_insert(traffic, rows)
+
+
+def _remembered(connection: sa.Connection, mail: sa.Table) -> Iterator[list[tuple[Any, Excerpt]]]:
+    """In batches, without what is damaged."""
+    excerpts = sa.table("excerpts", sa.column("id"), sa.column("excerpt"))
+    query = sa.select(*mail.c["id", "label", "score", "outcome"], excerpts.c.excerpt)
+    query = query.join(excerpts, excerpts.c.id == mail.c.id).order_by(mail.c.id).limit(1000)
+    last = ""
+    while rows := connection.execute(query.where(mail.c.id > last)).all():
+        last, batch = rows[-1].id, []
+        for row in rows:
+            with contextlib.suppress(msgspec.DecodeError, TypeError, ValueError):
+                if math.isfinite(row.score + time_of(row.id)):
+                    batch.append((row, Excerpt.decode(row.excerpt)))
+        yield batch
+
+
+def _searchable(mail: Any, excerpt: Excerpt) -> dict[str, str]:
+    return {
+        "key": mail.id,
+        "folded": fold(excerpt.subject),
+        "folded_name": fold(excerpt.sender_name),
+        "message_id": fold(excerpt.message_id),
+        **read_trace(excerpt.headers)._asdict(),
+    }

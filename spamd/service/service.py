@@ -31,10 +31,11 @@ from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import Reader
+from spamd.service.scan.trace import Trace, read_trace
 from spamd.service.scan.verdict import Marker, Verdict
 from spamd.service.users.addresses import Addresses
 from spamd.service.users.names import Users, home_domain, normal
-from spamd.store.records import Arrival, Mail, new_id
+from spamd.store.records import Arrival, Mail, fold, new_id
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ FULL_BELOW_BYTES = 1 << 20
 
 T = TypeVar("T")
 Outcome = Literal["delivered", "refused", "deferred"]
+_UNDELIVERED = {"refused": Count.REFUSED, "deferred": Count.DEFERRED}
 
 
 class Incoming(msgspec.Struct, frozen=True, gc=False):
@@ -55,6 +57,10 @@ class Incoming(msgspec.Struct, frozen=True, gc=False):
         recipients = self.envelope.recipients
         return [(recipient,) for recipient in recipients] if self.personal else [recipients]
 
+    @property
+    def trace(self) -> Trace:
+        return read_trace(self.raw, self.envelope.queue_id)
+
 
 class Scan(msgspec.Struct, frozen=True, gc=False):
     id: str
@@ -64,6 +70,7 @@ class Scan(msgspec.Struct, frozen=True, gc=False):
     excerpt: Excerpt | None = None
     users: tuple[str, ...] = ()
     seconds: float = 0.0
+    trace: Trace = Trace()
 
 
 class Service:
@@ -104,9 +111,8 @@ class Service:
             if len(batch) > 1:  # one message's fault must not leave the others untagged
                 return [self.scan_all([incoming])[0] for incoming in batch]
             log.error("scoring failed, so the message goes on untagged: %s", describe_fault(error))
-            return [
-                [Scan(new_id(self.clock.now()), None, self._marker.unscored()) for _ in batch[0].audiences]
-            ]
+            edits, trace = self._marker.unscored(), batch[0].trace
+            return [[Scan(new_id(self.clock.now()), None, edits, trace=trace) for _ in batch[0].audiences]]
 
     def _scan(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
         started, now, judge = time.perf_counter(), self.clock.now(), self._judge
@@ -114,40 +120,51 @@ class Service:
         found: list[list[Scan]] = []
         for incoming, excerpt in zip(batch, self.read.all([x.raw for x in batch]), strict=True):
             found.append([])
+            trace = incoming.trace
             for recipients in incoming.audiences:
                 users = tuple(dict.fromkeys(map(self.users.of, recipients)))
                 cases.append(Case(judge.in_context(excerpt, users), incoming.envelope.sender, users))
-                owners.append((found[-1], recipients))
+                owners.append((found[-1], recipients, trace))
         verdicts = judge.verdicts(cases, now)
         seconds = (time.perf_counter() - started) / len(batch)
-        for (scans, recipients), case, verdict in zip(owners, cases, verdicts, strict=True):
+        for (scans, recipients, trace), case, verdict in zip(owners, cases, verdicts, strict=True):
             edits = self._marker.edits(mail_id := new_id(now), verdict)
             refuse = self._policy.refuses(verdict, recipients, case.users)
-            scans.append(Scan(mail_id, verdict, edits, refuse, case.excerpt, case.users, seconds))
+            scans.append(Scan(mail_id, verdict, edits, refuse, case.excerpt, case.users, seconds, trace))
         return found
 
-    def remember(self, scan: Scan, outcome: Outcome = "delivered") -> None:
-        """Once for each scan, when its fate is known."""
+    def remember(self, scan: Scan, outcome: Outcome = "delivered", queued_as: str = "") -> None:
+        """Once for each scan, when its fate is known. `queued_as` is the next hop's queue id."""
         verdict, excerpt = scan.verdict, scan.excerpt
+        queue_id = scan.trace.queue_id or queued_as  # before the queue, the MTA has no other
+        queued_as = "" if queued_as == queue_id else queued_as
+        fate = outcome + (queue_id and f" queue_id={queue_id}") + (queued_as and f" queued_as={queued_as}")
         if verdict is None or excerpt is None:
             self.counters.add(Count.UNSCORED)
-            self._log_mail(f"id={scan.id} verdict=none outcome={outcome}")
+            self._log_mail(f"id={scan.id} verdict=none outcome={fate}")
             return
         reason = str(verdict.reason)
         self._log_mail(
             f"id={scan.id} verdict={verdict.label} score={verdict.score:.2f} reason={reason} "
-            f"time={1000 * scan.seconds:.1f}ms outcome={outcome}"
+            f"time={1000 * scan.seconds:.1f}ms outcome={fate}"
         )
         self.counters.time_scan(scan.seconds)
-        if outcome == "deferred":  # it will come again
-            self.counters.add(Count.DEFERRED)
-            return
-        self.counters.add(
-            Count.REFUSED if outcome == "refused" else Count.SPAM if verdict.is_spam else Count.HAM
-        )
-        heading = (excerpt.sender[:200], "\n".join(scan.users), excerpt.subject[:200])
+        self.counters.add(_UNDELIVERED.get(outcome, Count.SPAM if verdict.is_spam else Count.HAM))
         mail = Mail(
-            scan.id, *heading, verdict.label, verdict.score, reason, outcome, self.settings.tagging.trial
+            id=scan.id,
+            sender=excerpt.sender[:200],
+            users="\n".join(scan.users),
+            subject=excerpt.subject,
+            label=verdict.label,
+            score=verdict.score,
+            reason=reason,
+            outcome=outcome,
+            trial=self.settings.tagging.trial,
+            folded_name=fold(excerpt.sender_name),
+            message_id=fold(excerpt.message_id),
+            client=scan.trace.client,
+            queue_id=queue_id,
+            queued_as=queued_as,
         )
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)

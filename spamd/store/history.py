@@ -1,75 +1,25 @@
 """Read-only views for the admin, and the two tables that only those views read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.backends.database import Database
-from spamd.store.records import LAST_TIME, Mail, first_id, mail_in
+from spamd.store.records import LAST_TIME, QUARTER, Mail, mail_in
 from spamd.store.schema import drifts, lessons, mail, traffic
+from spamd.store.search import Search
 
-HOUR = 3600
 _NOT_INFERRED = [source for source in Source if not source.is_inferred]
-_IS_STATED = lessons.c.source.in_([source for source in Source if source.overrides])
-
-
-@dataclass(frozen=True, slots=True)
-class Search:
-    """Mail that meets every condition given. Text matches in part, in any letter case."""
-
-    text: str = ""  # in the sender, a recipient or the subject
-    sender: str = ""
-    recipient: str = ""
-    subject: str = ""
-    label: str = ""
-    since: float | None = None
-    until: float | None = None
-
-    def where(self) -> list[sa.ColumnElement[bool]]:
-        text = self.text
-        conditions = [
-            (self.label, mail.c.label == self.label),
-            (self.sender, _holds(mail.c.sender, self.sender.lower())),
-            (self.recipient, _holds(mail.c.users, self.recipient.lower())),
-            (self.subject, _holds(mail.c.folded, self.subject.casefold())),
-            (
-                text,
-                _holds(mail.c.folded, text.casefold())
-                | _holds(mail.c.sender, text.lower())
-                | _holds(mail.c.users, text.lower()),
-            ),
-            (self.since is not None, mail.c.id >= _id_at(self.since)),
-            (self.until is not None, mail.c.id < _id_at(self.until)),
-        ]
-        return [condition for is_given, condition in conditions if is_given]
-
-
-def _holds(column: sa.Column[Any], text: str) -> sa.ColumnElement[bool]:
-    # No database takes a lone surrogate, and PostgreSQL takes no NUL. Neither is ever stored.
-    text = text.replace("\0", "\ud800").encode(errors="replace").decode()[:320]
-    # One finished pattern: SQLite would join `contains`' three pieces again for every row.
-    pattern = text.replace("/", "//").replace("%", "/%").replace("_", "/_")
-    return column.like(f"%{pattern}%", escape="/")
-
-
-def _id_at(time: float | None) -> str:
-    return first_id(min(time or 0, LAST_TIME))
+_STATED = [source for source in Source if source.overrides]
 
 
 class Tally(NamedTuple):
-    hour: int  # since 1970
+    time: int  # when its quarter of an hour began
     label: str
+    fate: str
     messages: int
-
-
-class Correction(NamedTuple):
-    hour: int
-    verdict: str
-    label: str
-    reports: int
 
 
 class Labelled(NamedTuple):
@@ -85,39 +35,47 @@ class History:
     def search(self, search: Search, limit: int, skip: int = 0, nearest: float | None = None) -> list[Mail]:
         """The newest first, or else those whose score is nearest to `nearest`."""
         order = [] if nearest is None else [sa.func.abs(mail.c.score - nearest)]
-        query = sa.select(*mail.c[Mail._fields]).where(*search.where()).order_by(*order, mail.c.id.desc())
-        return [
-            found[0]
-            for row in self._database.rows(query.limit(limit).offset(skip))
-            if (found := mail_in(row))
-        ]
+        ids = sa.select(mail.c.id).where(*search.where()).order_by(*order, mail.c.id.desc())
+        # Only the ids are sorted, which takes half as long as with whole rows.
+        query = sa.select(*mail.c[Mail._fields]).where(mail.c.id.in_(ids.limit(limit).offset(skip)))
+        rows = self._database.rows(query.order_by(*order, mail.c.id.desc()))
+        return [found[0] for row in rows if (found := mail_in(row))]
+
+    def count(self, search: Search) -> int:
+        query = sa.select(sa.func.count()).select_from(mail).where(*search.where())
+        return int(self._database.rows(query)[0][0])
 
     def volume(self, since: float) -> list[Tally]:
-        group = traffic.c["hour", "label"]
-        query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
-        return [
-            Tally(hour, label, int(count))
-            for hour, label, count in self._database.rows(query.group_by(*group))
-        ]
+        rows = self._traffic(since, "quarter", "label", "fate")
+        return [Tally(quarter * QUARTER, label, fate, int(count)) for quarter, label, fate, count in rows]
 
     def bands(self, since: float) -> list[tuple[int, str, int]]:
         """(score rounded down, label, messages)"""
-        group = traffic.c["band", "label"]
-        query = sa.select(*group, sa.func.sum(traffic.c.messages)).where(traffic.c.hour >= int(since // HOUR))
-        return [
-            (band, label, int(count)) for band, label, count in self._database.rows(query.group_by(*group))
-        ]
+        return [(band, label, int(count)) for band, label, count in self._traffic(since, "band", "label")]
 
-    def corrections(self, since: float) -> list[Correction]:
-        """Stated lessons in force that differ from the verdict that their message got."""
-        group = (sa.func.floor(lessons.c.time / HOUR).label("hour"), *lessons.c["verdict", "label"])
-        query = sa.select(*group, sa.func.count()).where(
-            _IS_STATED,
-            lessons.c.time.between(since, LAST_TIME),
-            lessons.c.in_force,
-            lessons.c.verdict != lessons.c.label,
+    def _traffic(self, since: float, *names: str) -> Sequence[Any]:
+        query = sa.select(*traffic.c[names], sa.func.sum(traffic.c.messages)).group_by(*traffic.c[names])
+        return self._database.rows(query.where(traffic.c.quarter >= int(since // QUARTER)))
+
+    def mistakes(self, since: float, junk: Collection[str]) -> list[tuple[float, bool]]:
+        """When each wrong verdict was first corrected, and whether it was a miss. One for each message."""
+
+        def corrects(table: sa.FromClause) -> sa.ColumnElement[bool]:
+            is_wrong = table.c.label.in_(junk) != table.c.verdict.in_(junk)
+            return table.c.in_force & is_wrong
+
+        earlier = lessons.alias()
+        is_repeated = sa.exists().where(
+            earlier.c.identity == lessons.c.identity,
+            earlier.c.position < lessons.c.position,
+            (earlier.c.source + "").in_(_STATED),  # concatenated, lest SQLite prefer its index by source
+            earlier.c.verdict == lessons.c.verdict,
+            corrects(earlier),
         )
-        return [Correction(int(hour), *rest) for hour, *rest in self._database.rows(query.group_by(*group))]
+        query = sa.select(lessons.c.time, lessons.c.label).where(
+            lessons.c.source.in_(_STATED), lessons.c.time.between(since, LAST_TIME), corrects(lessons)
+        )
+        return [(time, label in junk) for time, label in self._database.rows(query.where(~is_repeated))]
 
     def labelled(self, identities: Sequence[str]) -> list[Labelled]:
         """The stated and imported lessons in force about these messages; oldest first."""
@@ -146,5 +104,5 @@ class History:
 
     def expire(self, before: float) -> None:
         with self._database.write() as connection:
-            connection.execute(traffic.delete().where(traffic.c.hour < before // HOUR))
+            connection.execute(traffic.delete().where(traffic.c.quarter < before // QUARTER))
             connection.execute(drifts.delete().where(drifts.c.time < before))

@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 ADMIN = ""  # the teacher of what the admin learns or imports
 LAST_TIME = 2**48 // 1000  # that an id can hold
+QUARTER = 900  # traffic is counted by the quarter of an hour, on which every time zone's days begin
 
 
 class Lesson(NamedTuple):
@@ -82,6 +84,15 @@ def time_of(mail_id: str) -> float:
     return int(mail_id[:12], 16) / 1000
 
 
+def fold(text: str) -> str:
+    r"""The form in which text is searched: SQLite ignores case only in ASCII, and PostgreSQL takes no NUL.
+
+    >>> fold("GRO\u0308SSE") == fold("Größe")
+    True
+    """
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).replace("\0", "")
+
+
 class Mail(NamedTuple):
     id: str
     sender: str
@@ -92,6 +103,17 @@ class Mail(NamedTuple):
     reason: str
     outcome: str
     trial: bool = False  # scanned in trial mode, so its users never saw the verdict
+    folded_name: str = ""  # the display name in From
+    message_id: str = ""  # folded
+    client: str = ""  # its IP address
+    queue_id: str = ""  # that the MTA gave it
+    queued_as: str = ""  # that the next hop gave it
+    clues: bytes | None = b""  # what weighed most on arrival; see service/scan/clues.py
+
+    @property
+    def fate(self) -> str:
+        """Only with "delivered" did its recipients see the verdict."""
+        return "trial" if self.trial and self.outcome == "delivered" else self.outcome
 
     @property
     def time(self) -> float:

@@ -16,7 +16,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
 from spamd.store.lessons import chunks
 from spamd.store.people import Erasures, erased_since
-from spamd.store.records import Arrival, Mail, first_id, mail_in, name_damage, time_of
+from spamd.store.records import QUARTER, Arrival, Mail, first_id, fold, mail_in, name_damage, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
 
 Row = tuple[object, ...]
@@ -52,7 +52,7 @@ class RememberedMail:
 
     def _writer(self, arrivals: Sequence[Arrival]) -> Callable[[sa.Connection], None]:
         """Does beforehand the work that needs no lock."""
-        rows = [(*x, x.subject.casefold()) for x, _, _ in arrivals]
+        rows = [(*x, fold(x.subject)) for x, _, _ in arrivals]
         kept, tally = [(x.id, excerpt) for x, excerpt, _ in arrivals], _tally(arrivals)
         entries = self._entries(arrivals)
 
@@ -63,7 +63,8 @@ class RememberedMail:
             _insert(connection, excerpts, ("id", "excerpt"), kept)
             if entries:
                 connection.execute(self._extend, entries)
-            connection.execute(self._count, tally)
+            if tally:
+                connection.execute(self._count, tally)
 
         return write
 
@@ -177,11 +178,12 @@ def _insertion(dialect: sa.Dialect, table: sa.Table, columns: tuple[str, ...], c
 
 def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
     counts = Counter(
-        (int(x.time // 3600), x.label, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
+        (int(x.time // QUARTER), x.label, x.fate, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
         for x, _, _ in arrivals
+        if x.outcome != "deferred"  # it will come again
     )
     # Sorted, so that two nodes lock these rows in the same order.
     return [
-        {"hour": hour, "label": label, "band": band, "messages": n}
-        for (hour, label, band), n in sorted(counts.items())
+        {"quarter": quarter, "label": label, "fate": fate, "band": band, "messages": n}
+        for (quarter, label, fate, band), n in sorted(counts.items())
     ]

@@ -53,12 +53,17 @@ mail = sa.Table(
     _column("sender", sa.Text),
     _column("users", sa.Text),  # one a line
     _column("subject", sa.Text),
-    _column("folded", sa.Text),  # the subject without letter case, which SQLite ignores only in ASCII
+    _column("folded", sa.Text),  # the subject, as it is searched
     _column("label", sa.Text),
     _column("score", sa.Double),
     _column("reason", sa.Text),
     _column("outcome", sa.Text),
     sa.Column("trial", sa.Boolean, nullable=False, server_default=sa.false()),
+    *(
+        sa.Column(name, sa.Text, nullable=False, server_default="")
+        for name in ("folded_name", "message_id", "client", "queue_id", "queued_as")
+    ),
+    sa.Column("clues", sa.LargeBinary),
     sqlite_with_rowid=False,
 )
 
@@ -79,10 +84,12 @@ sketches = sa.Table(
 traffic = sa.Table(
     "traffic",
     metadata,
-    _column("hour", sa.BigInteger, key=True),
+    _column("quarter", sa.BigInteger, key=True),  # of an hour, since 1970
     _column("label", sa.Text, key=True),
+    _column("fate", sa.Text, key=True),  # delivered, refused or trial
     _column("band", sa.Integer, key=True),  # the score, rounded down
     _column("messages", sa.BigInteger),
+    sqlite_with_rowid=False,
 )
 
 users = sa.Table(

@@ -8,7 +8,7 @@ from spamd.lesson import DAY, Source
 from spamd.store import schema
 from spamd.store.backends.database import Database
 from spamd.store.head import raise_epoch
-from spamd.store.history import HOUR
+from spamd.store.records import QUARTER
 from spamd.store.schema import lessons, logins, timeline, traffic
 
 _TIMES = (
@@ -55,14 +55,14 @@ class Timeline:
                 moved += connection.execute(
                     time.table.update().where(time > horizon).values({time: now})
                 ).rowcount
-            self._recount(connection, int(horizon // HOUR), int(now // HOUR))
+            self._recount(connection, int(horizon // QUARTER), int(now // QUARTER))
             connection.execute(logins.delete().where(logins.c.until > horizon + DAY))  # none lasts a day
             connection.execute(schema.drifts.delete().where(schema.drifts.c.time > horizon))
         return moved
 
-    def _recount(self, connection: sa.Connection, last_hour: int, hour: int) -> None:
+    def _recount(self, connection: sa.Connection, last_quarter: int, quarter: int) -> None:
         add = self._database.upsert(traffic, lambda new: {"messages": traffic.c.messages + new.messages})
-        is_ahead = traffic.c.hour > last_hour
+        is_ahead = traffic.c.quarter > last_quarter
         for row in connection.execute(sa.select(traffic).where(is_ahead).with_for_update()).mappings().all():
-            connection.execute(add, {**row, "hour": hour})
+            connection.execute(add, {**row, "quarter": quarter})
         connection.execute(traffic.delete().where(is_ahead))

@@ -140,7 +140,9 @@ def test_damaged_remembered_mail_stops_no_report_search_or_silence(tmp_path, cap
     damaged, reported, quiet = sorted(x.decode() for x in site.store.mail.index(USER)["id"])
     run(site, f"UPDATE {change.format(damaged)}")
     assert reported in site.report(letters.inline(pitch())).text
-    assert {reported, quiet} <= {x.mail.id for x in site.service.review.find("", "", None, True, 10)}
+    review = site.service.review
+    found, _ = review.find(review.search_for(""), True, 10)
+    assert {reported, quiet} <= {x.mail.id for x in review.entries(found)}
     site.service.sent(letters.ham(3), Envelope(USER, ("team@example.org",), trusted=True))
     site.clock.sleep(site.settings.silence.wait_days * DAY + 3600)
     site.keep_house()

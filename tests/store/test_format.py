@@ -100,5 +100,11 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, released, data
     assert site.verdict(letters.spam(1)).score > site.verdict(letters.ham(1)).score
     assert site.verdict(letters.pitch(2)).is_spam
     remembered = [x.decode() for x in site.store.mail.index(letters.USER)["id"]]
+    pitch = site.service.read(letters.pitch(1))
+    for text in (f"<{pitch.message_id}>", f"{pitch.sender_name} {pitch.subject.upper()}"):
+        assert [
+            x.id for x in site.store.history.search(site.service.review.search_for(text), 9)
+        ] == remembered[:1]
+    assert site.service.overview(1).total.messages == 2
     secret = f"ham+{'a' * 26}@example.com"
     assert remembered[1] in site.report(letters.inline(letters.ham(5)), to=secret, trusted=False).text

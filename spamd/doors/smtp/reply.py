@@ -15,6 +15,7 @@ MAX_LINE = 4096  # RFC 5321 4.5.3.1.5 says 512, and servers that quote a long ad
 MAX_LINES = 200
 _LAST_LINE = ord(" ")
 _LINE = re.compile(rb"([2-5][0-9][0-9])(?:([ -])([^\x00-\x08\x0a-\x1f\x7f]*))?\r?\n")
+_QUEUED_AS = re.compile(rb" (?:queued as |id=)([\w.-]{1,64})")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 
 
@@ -29,6 +30,12 @@ class Reply(msgspec.Struct, frozen=True, gc=False):
     @property
     def ok(self) -> bool:
         return self.code < 300
+
+    @property
+    def queued_as(self) -> str:
+        """The queue id in Postfix's or Exim's answer to the final dot."""
+        found = _QUEUED_AS.search(self.wire) if self.ok else None
+        return found[1].decode() if found else ""
 
     @property
     def lines(self) -> list[bytes]:

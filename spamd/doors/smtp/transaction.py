@@ -3,6 +3,8 @@
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from spamd.doors.listening.answers import SPAM
 from spamd.doors.listening.door import log_fault
 from spamd.doors.listening.gate import edit_headers
@@ -31,7 +33,7 @@ class Transaction:
         self._scanner = scanner
         self._sender = sender
         self._xforward = xforward
-        self._from = Envelope(sender.address, (), proxy.trusted)
+        self._from = Envelope(sender.address, (), proxy.trusted, queue_id=xforward.get("IDENT", ""))
         self._delivery = proxy.next_hop.begin(sender, xforward)
         self._relayed: list[Path] = []  # those that `_delivery` has accepted
         self._deadline = 0.0
@@ -115,7 +117,7 @@ class Transaction:
         loops.note(scan.id, laps)
         results = await self._send(message, recipients)
         best = min([result.code for result in results])  # whoever has the mail must be able to report it
-        _record(self._service.remember, scan, OUTCOMES[best // 100])
+        _record(self._service.remember, scan, OUTCOMES[best // 100], results[0].queued_as)
         return replies.one_for_all(results)
 
     async def _send(self, message: Pieces, recipients: list[Path]) -> list[Reply]:
@@ -129,7 +131,7 @@ class Transaction:
         return await self._delivery.send(message, self._deadline)
 
     def _envelope(self, recipients: Sequence[Path]) -> Envelope:
-        return Envelope(self._from.sender, tuple([path.address for path in recipients]), self._from.trusted)
+        return replace(self._from, recipients=tuple([path.address for path in recipients]))
 
 
 def _record(call: Callable[..., None], *arguments: object) -> None:

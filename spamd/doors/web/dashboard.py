@@ -51,7 +51,11 @@ class Dashboard:
             needs=still_needed(view.knowledge.needs),
             is_trial=settings.tagging.trial,
             charts=[*charts.over_time(view), charts.of_scores(bands, settings.tagging.threshold)],
-            entries=self._review.find("", "", now - int(period) * DAY, True, HOME_ROWS),
+            entries=self._review.entries(
+                self._review.find(
+                    self._review.search_for("", since=now - int(period) * DAY), True, HOME_ROWS
+                )[0]
+            ),
         )
 
     async def mail(self, request: web.Request) -> web.Response:
@@ -62,16 +66,17 @@ class Dashboard:
         text, by_doubt = query.get("q", "").strip(), query.get("order") != "newest"
         label = _choice(query, "verdict", self._service.settings.label_names)
         number = int(_choice(query, "page", map(str, range(1, LAST_PAGE + 1))) or 1)
-        entries = self._review.find(text, label, None, by_doubt, PAGE_ROWS + 1, (number - 1) * PAGE_ROWS)
+        search = self._review.search_for(text, label)
+        found, total = self._review.find(search, by_doubt, PAGE_ROWS, (number - 1) * PAGE_ROWS)
         return self._page(
             request,
             "mail.html",
-            entries=entries[:PAGE_ROWS],
+            entries=self._review.entries(found),
             text=text,
             verdict=label,
             by_doubt=by_doubt,
             number=number,
-            has_more=len(entries) > PAGE_ROWS and number < LAST_PAGE,
+            has_more=total > number * PAGE_ROWS and number < LAST_PAGE,
         )
 
     async def message(self, request: web.Request) -> web.Response:

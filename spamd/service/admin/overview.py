@@ -1,27 +1,35 @@
 """How the filter is doing, from the database alone: no model is loaded."""
 
+import bisect
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from spamd.config.settings import Settings
 from spamd.lesson import Source
 from spamd.model.readiness import FROM_ADMIN, needs
-from spamd.store.history import HOUR
 from spamd.store.remembered import HIGHEST_BAND, LOWEST_BAND
 from spamd.store.store import Store
 
+HOUR = 3600
 SCORE_BANDS = range(LOWEST_BAND, HIGHEST_BAND + 1)
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
     start: float
-    messages: int
-    tagged: int
-    misses: int  # reports of spam that was not tagged
-    false_positives: int  # reports of good mail that was
+    messages: int = 0
+    tagged: int = 0  # delivered, and marked as spam
+    refused: int = 0  # by us or by the next hop
+    spam_in_trial: int = 0  # would have been tagged
+    misses: int = 0  # messages let through, and then called spam
+    false_positives: int = 0
+
+    @property
+    def error_rate(self) -> float:
+        """Reports may be about earlier mail, so they can outnumber a quiet period's messages."""
+        return min((self.misses + self.false_positives) / self.messages, 1) if self.messages else 0.0
 
     @property
     def tagged_share(self) -> float:
@@ -39,6 +47,7 @@ class Knowledge:
 @dataclass(frozen=True, slots=True)
 class Overview:
     total: Period
+    before: Period  # the one of the same length that ends where `total` starts
     periods: list[Period]  # oldest first, with no gaps
     is_hourly: bool
     drifts: list[tuple[float, float]]  # (time, error rate since)
@@ -68,25 +77,14 @@ def knowledge(settings: Settings, store: Store) -> Knowledge:
 
 def overview(settings: Settings, store: Store, now: float, days: int) -> Overview:
     """One day is the last 24 hours, by the hour. More are local calendar days, up to today."""
-    starts = _hours(now) if days == 1 else _days(now, days)
-    junk = settings.junk_labels
-    messages, tagged, misses, false_positives = counts = [Counter[int]() for _ in range(4)]
-    for tally in store.history.volume(starts[0]):
-        messages[tally.hour] += tally.messages
-        tagged[tally.hour] += tally.messages * (tally.label in junk)
-    for x in store.history.corrections(starts[0]):
-        if (x.label in junk) != (x.verdict in junk):
-            (misses if x.label in junk else false_positives)[x.hour] += x.reports
-
-    def period(start: float, end: float) -> Period:
-        return Period(start, *(_between(count, start, end) for count in counts))
-
-    ends = [*starts[1:], now + 2 * HOUR]  # another node's clock may be a little ahead
+    starts = _hours(now, 48) if days == 1 else _days(now, 2 * days)
+    counts, half = _counts(store, starts, settings.junk_labels), len(starts) // 2
     return Overview(
-        total=period(starts[0], ends[-1]),
-        periods=list(map(period, starts, ends)),
+        total=Period(starts[half], **sum(counts[half:], Counter())),
+        before=Period(starts[0], **sum(counts[:half], Counter())),
+        periods=[Period(start, **count) for start, count in zip(starts, counts, strict=True)][half:],
         is_hourly=days == 1,
-        drifts=store.history.drifts(starts[0]),
+        drifts=store.history.drifts(starts[half]),
         knowledge=knowledge(settings, store),
     )
 
@@ -97,19 +95,31 @@ def standing(settings: Settings, store: Store, now: float) -> Standing:
 
 
 def score_bands(settings: Settings, store: Store, since: float) -> dict[tuple[int, bool], int]:
-    """Messages by their score, rounded down, and by whether they were tagged."""
+    """Messages by their score, rounded down, and by whether the verdict was spam."""
     junk, bands = settings.junk_labels, Counter[tuple[int, bool]]()
     for band, label, messages in store.history.bands(since):
         bands[band, label in junk] += messages
     return bands
 
 
-def _between(by_hour: Mapping[int, int], start: float, end: float) -> int:
-    return sum(by_hour.get(hour, 0) for hour in range(int(start // HOUR), int(end // HOUR)))
+def _counts(store: Store, starts: list[float], junk: Collection[str]) -> list[Counter[str]]:
+    """The figures of each period. The last has no end, since another node's clock may be a little ahead."""
+    counts = [Counter[str]() for _ in starts]
+    for x in store.history.volume(starts[0]):
+        count = counts[bisect.bisect(starts, x.time) - 1]
+        count["messages"] += x.messages
+        if x.fate == "refused":
+            count["refused"] += x.messages
+        elif x.label in junk:
+            count["spam_in_trial" if x.fate == "trial" else "tagged"] += x.messages
+    for when, is_miss in store.history.mistakes(starts[0], junk):
+        counts[bisect.bisect(starts, when) - 1]["misses" if is_miss else "false_positives"] += 1
+    return counts
 
 
-def _hours(now: float) -> list[float]:
-    return [(now // HOUR - back) * HOUR for back in range(23, -1, -1)]
+def _hours(now: float, hours: int) -> list[float]:
+    latest = datetime.fromtimestamp(now).replace(minute=0, second=0, microsecond=0).timestamp()
+    return [latest - back * HOUR for back in range(hours - 1, -1, -1)]
 
 
 def _days(now: float, days: int) -> list[float]:

@@ -1,7 +1,6 @@
 """The admin's look at remembered mail: finding it, and giving or taking back a lesson about it."""
 
 import logging
-import re
 from dataclasses import dataclass
 
 from spamd.config.settings import Settings
@@ -9,11 +8,13 @@ from spamd.failures import MissingInput
 from spamd.lesson import Source
 from spamd.likeness.identity import identity
 from spamd.mail.excerpt import Excerpt
+from spamd.service.admin.terms import terms_in
+from spamd.service.admin.wording import how_long_kept
 from spamd.service.clock import Clock
 from spamd.service.scan.reading import make_lesson
-from spamd.store.history import Search
 from spamd.store.lessons import Selection
 from spamd.store.records import Mail
+from spamd.store.search import Search
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -32,14 +33,17 @@ class Review:
     def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
         self._settings, self._store, self._clock = settings, store, clock
 
-    def find(
-        self, text: str, label: str, since: float | None, by_doubt: bool, limit: int, skip: int = 0
-    ) -> list[Entry]:
-        """`text` is an id, or part of the sender, a recipient or the subject."""
-        if re.fullmatch("[0-9a-f]{32}", key := text.lower()) and (known := self._store.mail.get([key])):
-            return self._entries([known[key]])
-        nearest = self._settings.tagging.threshold if by_doubt else None
-        found = self._store.history.search(Search(text, label=label, since=since), limit, skip, nearest)
+    def search_for(self, text: str, label: str = "", since: float | None = None) -> Search:
+        return Search(terms_in(text, self._settings), label=label, since=since)
+
+    def find(self, search: Search, by_doubt: bool, limit: int, skip: int = 0) -> tuple[list[Mail], int]:
+        """Some of the mail that matches, and how much there is in all."""
+        history = self._store.history
+        found = history.search(search, limit, skip, self._settings.tagging.threshold if by_doubt else None)
+        is_the_end = len(found) < limit and (found or not skip)
+        return found, skip + len(found) if is_the_end else history.count(search)
+
+    def entries(self, found: list[Mail]) -> list[Entry]:
         known = self._store.mail.get([x.id for x in found])
         return self._entries([known[x.id] for x in found if x.id in known])
 
@@ -56,8 +60,7 @@ class Review:
     def open(self, mail_id: str) -> tuple[Entry, Excerpt]:
         found = self._store.mail.get([mail_id]).get(mail_id)
         if found is None:
-            days = self._settings.retention.mail_days
-            raise MissingInput(f"It is not remembered. Scanned mail is kept for {days:g} days.")
+            raise MissingInput(f"It is not remembered. {how_long_kept(self._settings.retention.mail_days)}")
         return self._entries([found])[0], found[1]
 
     def teach(self, mail_id: str, label: str) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from spamd.service.admin.overview import Period
+
 
 def size_of(count: float) -> str:
     """
@@ -20,3 +22,23 @@ def still_needed(needs: Mapping[str, int]) -> str:
     '3 more lessons of ham and 1 more lesson of spam'
     """
     return " and ".join(f"{n:,} more lesson{'s' * (n != 1)} of {label}" for label, n in needs.items() if n)
+
+
+def how_long_kept(days: float) -> str:
+    return f"Mail is kept for {days:g} day{'s' * (days != 1)}."
+
+
+def trend(total: Period, before: Period, span: str) -> str:
+    """
+    >>> trend(Period(0, messages=500, misses=10), Period(0, messages=100, misses=10), "7 days")
+    'down from 10.0% in the 7 days before'
+    """
+    if not before.messages:
+        return f"no mail in the {span} before"
+    now, then = f"{total.error_rate:.1%}", f"{before.error_rate:.1%}"
+    way = (
+        "the same as"
+        if now == then
+        else f"{'up' if total.error_rate > before.error_rate else 'down'} from {then}"
+    )
+    return f"{way} in the {span} before"

@@ -28,8 +28,11 @@ class Desk(Site):
         return key
 
     def run(self, *words, stdin=None):
+        return self.invoke(*words, stdin=stdin).stdout
+
+    def invoke(self, *words, stdin=None):
         arguments = ["--config", str(self.config), *map(str, words)]
-        return CliRunner().invoke(cli, arguments, stdin, catch_exceptions=False, standalone_mode=False).stdout
+        return CliRunner().invoke(cli, arguments, stdin, catch_exceptions=False, standalone_mode=False)
 
     def json(self, *words, stdin=None):
         return [json.loads(line) for line in self.run(*words, "--json", stdin=stdin).splitlines()]

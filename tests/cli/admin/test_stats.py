@@ -1,9 +1,11 @@
 import time
+from collections import Counter
 
 import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.service.admin.overview import overview
+from spamd.service.envelope import Envelope
 from spamd.service.learning.trainer import Trainer
 from tests.rigs import letters
 
@@ -45,11 +47,38 @@ def test_volume_and_mistakes_are_counted_by_day(new_desk, database_url, monkeypa
     assert "2 missed, 1 false positive\n" in text and "rose to 25.0%" in text and "\x1b" not in text
 
 
-@pytest.mark.parametrize("zone", ["IST-5:30", "CET-1CEST,M3.5.0,M10.5.0/3"])
+def test_the_error_rate_counts_each_mistake_once_and_looks_back(new_desk, database_url):
+    desk = new_desk(database=database_url).train(30)
+    desk.clock.sleep(-7 * DAY)
+    for numbers in (range(10), range(10, 60)):
+        for number in numbers:
+            desk.deliver(letters.ham(number), letters.USER, letters.COLLEAGUE)
+        for reader in (letters.USER, letters.COLLEAGUE):
+            desk.report(letters.attached(letters.ham(numbers[0])), sender=reader)
+        desk.clock.sleep(7 * DAY)
+    assert desk.lessons()["spam"] == 34
+    (stats,) = desk.json("stats", "--days", 7)
+    assert (stats["misses"], stats["error_rate"], stats["before"]["error_rate"]) == (1, 0.02, 0.1)
+    assert "2.0% of messages, down from 10.0% in the 7 days before" in desk.run("stats", "--days", 7)
+
+
+@pytest.mark.parametrize(("trial", "expected"), [(False, [2, 1, 1, 0]), (True, [2, 0, 1, 1])])
+def test_refused_mail_and_trial_verdicts_are_not_tagged(new_desk, trial, expected):
+    desk = new_desk(tagging={"trial": trial}).train(30)
+    for outcome in ("delivered", "refused"):
+        desk.service.remember(desk.service.scan(letters.spam(1), Envelope("", (letters.USER,))), outcome)
+    desk.catch_up()
+    (stats,) = desk.json("stats")
+    assert [stats[name] for name in ("messages", "tagged", "refused", "spam_in_trial")] == expected
+
+
+@pytest.mark.parametrize("zone", ["IST-5:30", "NPT-5:45", "CET-1CEST,M3.5.0,M10.5.0/3"])
 def test_each_message_falls_in_one_local_day(desk, monkeypatch, zone):
     desk.clock.time = 1_806_100_000  # the days around a change of clocks
-    for number in range(72):
-        desk.clock.sleep(3600)
+    times = []
+    for number in range(300):
+        desk.clock.sleep(840)
+        times.append(desk.clock.now())
         desk.deliver(letters.ham(number))
     desk.catch_up()
     try:
@@ -58,6 +87,7 @@ def test_each_message_falls_in_one_local_day(desk, monkeypatch, zone):
             time.tzset()
             periods = overview(desk.settings, desk.store, desk.clock.now(), 7).periods
             assert {time.localtime(x.start)[3:5] for x in periods} == {(0, 0)}
+            by_day = {time.localtime(x.start).tm_yday: x.messages for x in periods if x.messages}
+            assert by_day == Counter(time.localtime(x).tm_yday for x in times)
     finally:
         time.tzset()
-    assert sum(x.messages for x in periods) == 72

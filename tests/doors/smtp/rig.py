@@ -41,7 +41,7 @@ class ScriptedService:
             for x in batch
         ]
 
-    def remember(self, scan, outcome):
+    def remember(self, scan, outcome, queued_as=""):
         self.outcomes.append(outcome)
 
     def is_feedback(self, recipient, envelope, raw=None):

@@ -69,7 +69,7 @@ def test_a_year_ahead_for_a_minute_loses_nothing_and_stops_nothing(site, tmp_pat
         schema.checkpoints.c.time,
     )
     assert max(time for column in times for time in site.column(column)) <= site.clock.now()
-    assert sum(x.messages for x in site.store.history.volume(0) if x.hour * 3600 <= site.clock.now()) == 2
+    assert sum(x.messages for x in site.store.history.volume(0) if x.time <= site.clock.now()) == 2
 
     never = Running(tmp_path / "never").train(each=30)
     never.use(1)

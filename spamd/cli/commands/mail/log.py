@@ -1,14 +1,23 @@
+import functools
+
 import click
 
 from spamd.cli import site
-from spamd.cli.output import json_option, local_time, print_json, print_table
+from spamd.cli.output import counted, json_option, local_time, print_json, print_table, warn
 from spamd.cli.selecting import Moment
-from spamd.store.history import Search
+from spamd.service.admin.review import Review
+from spamd.service.admin.terms import terms_in
+from spamd.service.admin.wording import how_long_kept
+from spamd.service.clock import Clock
+from spamd.store.records import Mail
+from spamd.store.search import Search
+
+_NOT_SHOWN = ("users", "folded_name", "clues")
 
 
 @click.command(epilog="Example: spamd log --verdict spam --recipient sales@example.com --since 2d")
 @click.argument("words", nargs=-1, metavar="[TEXT]")
-@click.option("--sender", "--from", default="", metavar="TEXT", help="In the address in From.")
+@click.option("--sender", "--from", default="", metavar="TEXT", help="In the name or address in From.")
 @click.option("--recipient", "--to", default="", metavar="TEXT", help="In the address of a recipient.")
 @click.option("--subject", default="", metavar="TEXT", help="In the subject.")
 @click.option("--verdict", default="", metavar="LABEL", help="spam, ham or a label of your own.")
@@ -31,27 +40,38 @@ def command(
 ) -> None:
     """List recent mail, the newest first.
 
-    TEXT is looked for in the sender, the recipients and the subject. All text matches in part and in
-    any letter case. `spamd explain` and `spamd learn` take an ID from this list.
+    Each word of TEXT must be part of the sender, a recipient or the subject, in any letter case, or else
+    be the Message-ID, a queue id or the client's address. `spamd explain` and `spamd learn` take an
+    ID from this list.
     """
     settings, label = site.settings(), verdict.lower()
     if label and label not in settings.label_names:
         raise click.UsageError(f"Unknown verdict {label!r}. Use one of: {', '.join(settings.label_names)}.")
-
-    recipient = site.user(settings, recipient) if "@" in recipient.strip("@") else recipient
-    search = Search(" ".join(words), sender, recipient, subject, label, since, until)
-    nearest = settings.tagging.threshold if uncertain else None
-    found = site.store(settings).history.search(search, limit, nearest=nearest)
+    terms = functools.partial(terms_in, settings=settings)
+    search = Search(
+        terms(" ".join(words)), terms(sender), terms(recipient), terms(subject), label, since, until
+    )
+    found, total = Review(settings, site.store(settings), Clock()).find(search, uncertain, limit)
     if as_json:
         for x in found:
-            facts = {name: value for name, value in x._asdict().items() if name != "users"}
+            facts = {name: value for name, value in x._asdict().items() if name not in _NOT_SHOWN}
             print_json(facts | {"time": x.time, "recipients": x.users.splitlines()})
-        return
+    else:
+        _print_mail(found)
+    if not total:
+        warn(f"no message matches. {how_long_kept(settings.retention.mail_days)}")
+    elif total > len(found):
+        warn(f"these are {len(found):,} of {total:,} messages; --limit shows more")
+    elif not as_json:
+        warn(counted(total, "message"))
+
+
+def _print_mail(found: list[Mail]) -> None:
     rows = [
         (
             x.id,
             local_time(x.time),
-            x.label if x.outcome == "delivered" else f"{x.label} ({x.outcome})",
+            x.label if x.fate == "delivered" else f"{x.label} ({x.fate})",
             f"{x.score:6.2f}",
             x.sender[:40] or "-",
             _first_of(x.users.splitlines()),
