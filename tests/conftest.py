@@ -8,6 +8,10 @@ def pytest_addoption(parser):
     parser.addoption("--whole-corpus", action="store_true", help="send a whole corpus through the install")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "debian13: a guide test that needs a newer server than Debian 12's")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     return _without_skips(item.config, (yield))

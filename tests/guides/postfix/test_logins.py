@@ -39,6 +39,7 @@ def test_a_site_that_shows_logins_goes_on_doing_so(site, mode):
     assert header.count(b"colleague") == 1
 
 
+@pytest.mark.debian13
 @each_mode
 def test_a_site_that_hides_the_client_session_goes_on_doing_so(site, mode):
     if b"smtpd_hide_client_session" not in subprocess.check_output([program("postconf"), "-d"]):
