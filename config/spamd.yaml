@@ -7,8 +7,12 @@ database: "sqlite:////var/lib/spamd/spamd.db"
 # Domains that have feedback addresses. Empty means the reporter's own.
 domains: []
 
-# Maps an address, a login or an @domain to the user's address or @domain.
+# Maps an address, a login or an @domain to the user's address or @domain, or a shared address to a
+# list of its readers.
 aliases: {}
+
+# Postfix's folder, whose aliases tell who reads a shared address. null asks none.
+postfix_config: "/etc/postfix"
 
 # Processes that scan mail.
 workers: 1

@@ -14,10 +14,14 @@ def check_senders(setting: str, entries: Iterable[str]) -> None:
     advice = "Write user@example.com, or example.com for a domain with its subdomains"
     for entry in entries:
         if re.fullmatch(r"[\[\d./\]]+|[\[\da-f:./\]]*:[\da-f:./\]]*", entry, re.IGNORECASE):
-            advice = "These lists go by mail address: list a client's IP address in the mail server"
-        elif _fits(f"{_ADDRESS}|{_DOMAIN}", entry) and not _is_mere_word(entry):
+            advice = "List a client's IP address with `spamd allow` or `spamd block`"
+        elif is_address_or_domain(entry):
             continue
         raise ValueError(f'"{entry}" in {setting} is not a mail address or a domain. {advice}')
+
+
+def is_address_or_domain(entry: str) -> bool:
+    return _fits(f"{_ADDRESS}|{_DOMAIN}", entry) and not _is_mere_word(entry)
 
 
 def check_own_domains(entries: Iterable[str]) -> None:
@@ -35,10 +39,14 @@ def check_local_parts(setting: str, entries: Iterable[str]) -> None:
             )
 
 
-def check_alias_names(aliases: Mapping[str, str]) -> None:
-    for entry in (*aliases, *aliases.values()):
+def check_alias_names(aliases: Mapping[str, str | tuple[str, ...]]) -> None:
+    targets = (name for x in aliases.values() for name in ([x] if isinstance(x, str) else x))
+    for entry in (*aliases, *targets):
         if not _fits(rf"{_ADDRESS}|@{_HOST}|[^@*,]+", entry):
-            raise ValueError(f'"{entry}" in aliases is not one address, one login or one @domain')
+            raise ValueError(
+                f'"{entry}" in aliases is not one address, one login or one @domain. '
+                "Write several readers as a list, in [brackets]"
+            )
 
 
 def _fits(pattern: str, entry: str) -> bool:

@@ -85,8 +85,15 @@ class Settings(Section, frozen=True):
         tuple[str, ...], doc("Domains that have feedback addresses. Empty means the reporter's own.")
     ] = ()
     aliases: Annotated[
-        dict[str, str], doc("Maps an address, a login or an @domain to the user's address or @domain.")
+        dict[str, str | tuple[str, ...]],
+        doc(
+            "Maps an address, a login or an @domain to the user's address or @domain, "
+            "or a shared address to a list of its readers."
+        ),
     ] = {}
+    postfix_config: Annotated[
+        str | None, doc("Postfix's folder, whose aliases tell who reads a shared address. null asks none.")
+    ] = "/etc/postfix"
     workers: Annotated[int, doc("Processes that scan mail.", ge=1, le=256)] = 1
     networks: Annotated[tuple[str, ...], doc("Who may connect over TCP.")] = ("127.0.0.0/8", "::1/128")
     inbound: Annotated[Inbound, doc("The proxy that scans.")] = Inbound()

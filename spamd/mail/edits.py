@@ -8,8 +8,9 @@ from itertools import islice
 
 import msgspec
 
-from spamd.mail.mime.fields import message_start, read_fields
-from spamd.mail.subjects import leading_tag
+from spamd.mail.mime.fields import find_body, message_start, read_fields
+from spamd.mail.provenance import read_provenance
+from spamd.mail.subjects import leading_tag, without_quoted_tags
 
 MAX_LINE = 998  # RFC 5322 2.1.1
 MAX_CHANGES = 10_000  # for a milter: Postfix searches the header block anew for each
@@ -25,6 +26,7 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LINE_END = re.compile(r"[\r\n\0]+[ \t]*")
 _ID = re.compile(rb"([0-9a-f]{32})\b")
 _TRIAL_ID = re.compile(rb"\bid=" + _ID.pattern)
+_SIGNATURES = frozenset([b"dkim-signature", b"arc-message-signature", b"domainkey-signature"])
 _MAX_TAGGED_SUBJECTS = 100
 _MAX_TAGGED_BYTES = 1 << 20  # of Subjects, for a milter, which has to send each one back whole
 # A header block may be the whole message, so no more than this is searched or copied at a time.
@@ -104,11 +106,40 @@ def header_changes(raw: bytes, edits: Edits) -> list[Change]:
     return changes + [Change(name, 0, _as_text(value)) for name, value in reversed(added)]
 
 
+def untagged_reply(raw: bytes, tags: tuple[str, ...]) -> bytes:
+    """An outbound reply without our tag in its Subject. Any other message comes back as it is."""
+    if (found := _untagged_subject(raw, tags)) is None:
+        return raw
+    start, end, value = found
+    return b"".join([memoryview(raw)[:start], value, memoryview(raw)[end:]])
+
+
+def untagging_changes(raw: bytes, tags: tuple[str, ...]) -> list[Change]:
+    """The same, for a milter."""
+    found = _untagged_subject(raw, tags)
+    return [Change("Subject", 1, _as_text(found[2].replace(b"\r\n", b"\n")))] if found else []
+
+
 def spam_id_of(raw: bytes) -> str | None:
     """The id that we gave a delivered message, in its topmost X-Spam-Id or in the field of trial mode."""
     fields = read_fields(raw)
     found = _ID.match(fields.get(b"x-spam-id", b"")) or _TRIAL_ID.search(fields.get(b"x-spamd-trial", b""))
     return found[1].decode() if found else None
+
+
+def _untagged_subject(raw: bytes, tags: tuple[str, ...]) -> tuple[int, int, bytes] | None:
+    """Where the value stands, and what replaces it. A forward keeps the tag, as a warning to its reader."""
+    start = message_start(raw)
+    end = min(find_body(raw, start)[0] + 1, start + _STEP, len(raw))
+    spans = _subjects(raw, start, end) if tags else []
+    if len(spans) != 1 or spans[0][1] - start >= _STEP:
+        return None
+    field = _field_start(raw, *spans[0]).removesuffix(b"\r")
+    value, after = _value(field), spans[0][0] + len(field)
+    bare = without_quoted_tags(value, tags, b"\r\n" if raw.startswith(b"\r", after) else b"\n")
+    if bare == value or read_provenance(raw).is_forward or not _SIGNATURES.isdisjoint(read_fields(raw)):
+        return None
+    return after - len(value), after, bare
 
 
 def _header_span(raw: bytes) -> tuple[int, int]:
@@ -222,6 +253,7 @@ def _tagged_field(field: bytes, edits: Edits, newline: bytes) -> bytes:
     value = _value(field)
     if _is_tagged(value, edits):
         return field
+    value = without_quoted_tags(value, (edits.tag, *edits.known_tags), newline)
     head = field.partition(b":")[0].rstrip(b" \t") + b": " + _encoded_tag(edits.tag, value, newline)
     first_line = value.partition(b"\n")[0]
     limit = 76 if first_line.startswith(b"=?") and len(first_line) < 76 else MAX_LINE  # RFC 2047 2

@@ -9,6 +9,9 @@ from spamd.mail.text.visible import one_line
 
 MAX_SUBJECT_BYTES = 400
 FORWARD_PREFIX = re.compile(r"\W*(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送)\s*[:：]", re.IGNORECASE)
+# Such as "Re: ", "AW[2]: ", "回复：" or a list's "[name] ".
+_PREFIXES = rb"(?>(?:\[[^\]]{1,60}\]\s*+)?[^\s:\[]{1,16}?(?:\[\d+\])?\s?(?::|\xef\xbc\x9a)\s*+)"
+_MAX_REPLY_SUBJECT = 4000
 
 
 def read_subject(value: bytes, tags: tuple[str, ...], charset: bytes, signs: set[str]) -> str:
@@ -26,8 +29,40 @@ def leading_tag(value: bytes, tags: tuple[str, ...]) -> bytes:
     return found[0].strip() if found else b""
 
 
+def without_quoted_tags(value: bytes, tags: tuple[str, ...], newline: bytes) -> bytes:
+    r"""A reply's Subject, less the tags that it took over. Any other comes back as it is.
+
+    >>> without_quoted_tags(b"Re: [SPAM] AW: [SPAM] Why [SPAM]?", ("[SPAM] ",), b"\n")
+    b'Re: AW: Why [SPAM]?'
+    """
+    if len(value) > _MAX_REPLY_SUBJECT:
+        return value
+    is_encoded = b"=?" in value
+    text = decode_header(b" ".join(value.split())) if is_encoded else value
+    bare, pattern = text, _quoted_tag_pattern(tags)
+    while found := pattern.match(bare):
+        bare = found[1] + bare[found.end() :]
+    if bare is text:
+        return value
+    if not is_encoded:
+        return bare.rstrip()
+    from email.header import Header
+
+    words = Header(" ".join(bare.decode(errors="replace").split()), "utf-8", header_name="Subject")
+    return words.encode(linesep=newline.decode()).encode()
+
+
+@functools.lru_cache(32)
+def _quoted_tag_pattern(tags: tuple[str, ...]) -> re.Pattern[bytes]:
+    return re.compile(rb"(%b{1,10}?)%b" % (_PREFIXES, _any_of(tags)))
+
+
 @functools.lru_cache(32)
 def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[bytes]:
+    return re.compile(rb"^\s*+" + _any_of(tags))
+
+
+def _any_of(tags: tuple[str, ...]) -> bytes:
     # A tag such as "SPAM " must not match the start of "SPAMMERS".
     spellings = [
         re.escape(tag.strip().encode())
@@ -35,4 +70,4 @@ def _tag_pattern(tags: tuple[str, ...]) -> re.Pattern[bytes]:
         for tag in sorted(tags, key=len, reverse=True)
         if tag.strip()
     ]
-    return re.compile(rb"^\s*+(?>(?:(?:%b)\s*+)+)" % (b"|".join(spellings) or b"(?!)"))
+    return rb"(?>(?:(?:%b)\s*+)+)" % (b"|".join(spellings) or b"(?!)")

@@ -1,5 +1,7 @@
 """The service and its trainer in one process, as an evaluation uses them."""
 
+from msgspec.structs import replace
+
 from spamd.config.settings import Settings
 from spamd.service.clock import Clock
 from spamd.service.learning.follower import Follower, resumed
@@ -14,7 +16,8 @@ class Standalone:
         self.settings, self.store, self.clock = settings, store, clock
         self.trainer = resumed(settings, store)
         self._follower = Follower(lambda: resumed(settings, store), self.trainer)
-        self.service = Service(settings, store, lambda: self.trainer.model, clock)
+        without_mta = replace(settings, postfix_config=None)  # no result depends on this host's aliases
+        self.service = Service(without_mta, store, lambda: self.trainer.model, clock)
 
     def catch_up(self) -> None:
         """Does at once what the daemon does within a second: writes what waits, and learns what is new."""

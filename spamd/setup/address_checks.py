@@ -2,12 +2,15 @@
 
 import itertools
 from collections.abc import Iterator
+from pathlib import Path
 
+from spamd.config.postfix_tools import words
 from spamd.config.settings import Settings
 from spamd.service.users.names import own_domains
 from spamd.service.users.secret_keys import new_key
 from spamd.setup.finding import AS_PRINTED, Finding, problem, warning
-from spamd.setup.postconf import Daemon, Postconf, words
+from spamd.setup.master_cf import DROP_ORCPT
+from spamd.setup.postconf import Daemon, Postconf
 
 _MAILBOX_TABLES = ("virtual_alias_maps", "virtual_mailbox_maps", "relay_recipient_maps")
 
@@ -80,8 +83,16 @@ def check_aliases(settings: Settings, postfix: Postconf, inbound: list[Daemon]) 
     """A report is matched only to the reporter's mail, so spamd must know whose an alias is."""
     tables = [x for x in words(postfix.main.get("virtual_alias_maps", "")) if "secret-addresses" not in x]
     unexpanded = [x.name for x in inbound if not x.words("content_filter") or x.skips("address_mappings")]
-    if tables and unexpanded and not settings.aliases:
+    folder = postfix.main["config_directory"]
+    is_asked = bool(settings.postfix_config) and Path(settings.postfix_config or "") == Path(folder)
+    if tables and unexpanded and not settings.aliases and not is_asked:
         yield warning(
             f"mail from Postfix's {unexpanded[0]} reaches spamd before virtual aliases are expanded",
-            'List them under "aliases", or reports on mail to an alias find no original',
+            f'Set "postfix_config: {folder}", or reports on mail to an alias find no original',
         )
+    for daemon in inbound if settings.policy.exempt else ():
+        if daemon.words("content_filter") and DROP_ORCPT not in daemon.words("smtpd_command_filter"):
+            yield warning(
+                f"Postfix's {daemon.name} lets a sender claim that mail was sent to an exempt address",
+                f"Add smtpd_command_filter, {AS_PRINTED}",
+            )

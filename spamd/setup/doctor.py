@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spamd.config.load import DEFAULT_PATH, load_settings
+from spamd.config.postfix_tools import is_installed
 from spamd.failures import BadSettings, Failure
 from spamd.setup import postconf
 from spamd.setup.database_checks import check_database
@@ -39,7 +40,7 @@ def _findings(config: Path | None, postfix_folder: Path | None) -> Iterator[Find
     yield from check_refusing(settings, settings.listeners)
     yield from check_unit(settings)
     yield from check_dovecot(settings)
-    if postconf.is_installed():
+    if is_installed():
         try:
             yield from check_postfix(settings, postconf.Postconf(postfix_folder))
         except Failure as failure:

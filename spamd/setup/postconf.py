@@ -1,17 +1,13 @@
 """Postfix's configuration, as its own tools read it."""
 
 import contextlib
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from spamd.config.postfix_tools import PostfixTools, words
 from spamd.failures import Failure
 from spamd.setup.master_cf import STOCK, PostfixTraits
-
-_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,26 +28,6 @@ class Daemon:
         return f"no_{step}" in self.words("receive_override_options")
 
 
-def words(value: str) -> list[str]:
-    """Split as Postfix splits a list, with {braces} kept together.
-
-    >>> words("hash:/etc/aliases, inline:{a=b, {c = d}} nis:x")
-    ['hash:/etc/aliases', 'inline:{a=b, {c = d}}', 'nis:x']
-    """
-    found, depth = [""], 0
-    for character in value:
-        depth += (character == "{") - (character == "}")
-        if depth == 0 and character in ", \t":
-            found.append("")
-        else:
-            found[-1] += character
-    return list(filter(None, found))
-
-
-def is_installed() -> bool:
-    return shutil.which("postconf", path=_PATH) is not None
-
-
 def traits_of(folder: Path | None) -> PostfixTraits:
     """Those of a stock Postfix, if there is none here to read."""
     with contextlib.suppress(Failure, OSError):
@@ -66,15 +42,15 @@ def _depth(domain: str) -> int:
 
 class Postconf:
     def __init__(self, folder: Path | None) -> None:
-        self._options = ["-c", str(folder)] if folder else []
-        self.main = dict(self._assignments("-x"))
+        self._tools = tools = PostfixTools(folder)
+        self.main = dict(tools.assignments("-x"))
         # These two take their value from an older or more general parameter.
-        self._written = {*dict(self._assignments("-n")), "smtp_fallback_relay", "smtp_delivery_status_filter"}
-        self._defaults = dict(self._assignments("-dx"))
-        overrides = self._assignments("-Px")
+        self._written = {*dict(tools.assignments("-n")), "smtp_fallback_relay", "smtp_delivery_status_filter"}
+        self._defaults = dict(tools.assignments("-dx"))
+        overrides = tools.assignments("-Px")
         daemons = {}  # of two entries with one name, the later counts
         chrooted = ("y", "-") if self.main["compatibility_level"] == "0" else ("y",)
-        for line in self._postconf("-M").splitlines():
+        for line in tools.postconf("-M").splitlines():
             name, kind, _, _, chroot, _, _, command = line.split()[:8]
             root = self.main["queue_directory"] if chroot in chrooted else ""
             own = {
@@ -92,26 +68,13 @@ class Postconf:
         """Whether main.cf gives it another value than Postfix would."""
         return parameter in self._written and self.main[parameter] != self._defaults.get(parameter)
 
-    def _run(self, program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-        command = [shutil.which(program, path=_PATH) or program, *self._options, *arguments]
-        try:
-            return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=30)
-        except subprocess.TimeoutExpired:
-            raise Failure(f"{program} took too long") from None
-
-    def _postconf(self, option: str) -> str:
-        done = self._run("postconf", option)
-        if done.returncode:
-            raise Failure(done.stderr.strip().rpartition("\n")[2] or "postconf failed")
-        return done.stdout
-
-    def _assignments(self, option: str) -> list[tuple[str, str]]:
-        return re.findall(r"^(\S+) = ?(.*)$", self._postconf(option), re.MULTILINE)
-
     def lookup(self, key: str, *tables: str) -> str | None:
-        """The first table's answer that has the key."""
-        answers = (self._run("postmap", "-q", key, "--", table.removeprefix("proxy:")) for table in tables)
-        return next((done.stdout.strip() for done in answers if done.returncode == 0), None)
+        """The answer of the first table that can be read and has the key."""
+        for table in tables:
+            with contextlib.suppress(Failure):
+                if found := self._tools.lookup([key], table):
+                    return found[key]
+        return None
 
     def domains(self) -> list[str]:
         """Those that mail is accepted for, as far as they are written out rather than looked up."""

@@ -55,7 +55,7 @@ def test_every_spelling_that_is_accepted_matches(load, entry):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("policy: {block: [198.51.100.7]}", "list a client's IP address in the mail server"),
+        ("policy: {block: [198.51.100.7]}", "List a client's IP address with `spamd allow`"),
         ("policy: {block: not an address}", '"not" in block'),
         ("domains: [user@example.com]", "is not a domain"),
         ("domains: [192.0.2.1]", "is not a domain"),

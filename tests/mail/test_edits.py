@@ -3,7 +3,15 @@ import email.policy
 
 import pytest
 
-from spamd.mail.edits import Change, Edits, header_changes, spam_id_of, splice
+from spamd.mail.edits import (
+    Change,
+    Edits,
+    header_changes,
+    spam_id_of,
+    splice,
+    untagged_reply,
+    untagging_changes,
+)
 
 TAG = Edits(tag="[SPAM] ", strip=True)
 
@@ -107,3 +115,45 @@ def test_our_id_is_read_back(field):
 def test_a_field_of_ours_is_removed_with_megabytes_of_its_own_lines():
     raw = b"A: 1\nX-Spam-Flag: NO" + b"\n more" * 300_000 + b"\nB: 2\n\nbody"
     assert edit(raw, Edits(strip=True)) == b"A: 1\nB: 2\n\nbody"
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    ("subject", "shown"),
+    [
+        (b"Re: [SPAM] Offer", "Re: Offer"),
+        (b"RE: [SPAM] AW[2]: [SPAM] [NEWS] Offer", "RE: AW[2]: Offer"),
+        (b"[team] Re: [SPAM]\n Offer [SPAM]", "[team] Re: Offer [SPAM]"),
+        ("回复：[SPAM] 报价".encode(), "回复：报价"),
+        (b"Re: [SPAM] =?iso-8859-1?q?Gr=FC=DFe?=", "Re: Grüße"),
+        (b"=?utf-8?q?Re:_[SP?=\n =?utf-8?q?AM]_" + b"=C3=BC" * 60 + b"?=", "Re: " + "ü" * 60),
+        (b"Re: [SPAM]", "Re:"),
+    ],
+)
+def test_a_reply_loses_our_tag_and_nothing_else(subject, shown, newline):
+    before, after = b"A: 1\nSubject: ", b"\nB: 2\n\nSubject: Re: [SPAM] body\n"
+    raw, tags = (before + subject + after).replace(b"\n", newline), ("[SPAM] ", "[NEWS] ")
+    clean = untagged_reply(raw, tags)
+    assert parsed(clean)["Subject"] == shown
+    [change] = untagging_changes(raw, tags)
+    assert clean == (before + change.value.encode() + after).replace(b"\n", newline)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        b"Subject: Re: [SPAM] Offer\nDKIM-Signature: d=example.com",
+        b"Subject: Fwd: [SPAM] Offer",
+        b"Subject: Re: why does it say [SPAM]?",
+        b"Subject: [SPAM] Offer",
+        b"Subject: Re: =?iso-8859-1?q?Gr=FC=DFe?=",
+        b"A: 1",
+    ],
+)
+def test_signed_mail_forwards_and_the_writers_own_words_keep_their_subject(fields):
+    raw = fields + b"\n\nSubject: Re: [SPAM] body\n"
+    assert untagged_reply(raw, ("[SPAM] ",)) is raw
+
+
+def test_an_answer_that_quotes_the_tag_is_not_tagged_twice():
+    assert parsed(edit(b"Subject: Re: [SPAM] Offer\r\n\r\n"))["Subject"] == "[SPAM] Re: Offer"

@@ -1,1 +1,1 @@
-"""Who is who: spellings of addresses, feedback addresses and their keys."""
+"""Who is who: spellings of addresses, the readers of shared ones, feedback addresses and their keys."""

@@ -60,8 +60,11 @@ def addresses_in(excerpt: Excerpt, *fields: str) -> list[str]:
 
 
 class Users:
-    def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._aliases = {normal(alias): normal(user) for alias, user in aliases.items()}
+    def __init__(self, aliases: Mapping[str, str | tuple[str, ...]]) -> None:
+        """An address with a list of readers stays a user of its own."""
+        self._aliases = {
+            normal(x): normal(user if isinstance(user, str) else x) for x, user in aliases.items()
+        }
         self.of = functools.lru_cache(4096)(self._of)
 
     def _of(self, address: str) -> str:

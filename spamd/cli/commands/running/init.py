@@ -5,6 +5,7 @@ import click
 
 from spamd.cli import site
 from spamd.config.load import DEFAULT_PATH
+from spamd.config.postfix_tools import is_installed
 from spamd.failures import BadSettings
 from spamd.setup import master_cf, postconf
 from spamd.setup.first_settings import settings_text
@@ -26,7 +27,7 @@ def command(domains: tuple[str, ...], before_queue: bool, postfix_folder: Path |
             raise BadSettings(f'{path} exists already. Set "before_queue: true" under "inbound" there')
         click.echo(f"Kept {path}.", err=True)
     else:
-        names = names or (postconf.Postconf(postfix_folder).domains() if postconf.is_installed() else [])
+        names = names or (postconf.Postconf(postfix_folder).domains() if is_installed() else [])
         if not names:
             raise click.UsageError("Found no mail domain in Postfix's settings. Name yours with --domain.")
         path.parent.mkdir(parents=True, exist_ok=True)

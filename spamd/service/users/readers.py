@@ -1,0 +1,62 @@
+"""Who reads mail that reaches spamd under a shared address, before the MTA has expanded it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from spamd.config.postfix_tools import is_installed
+from spamd.config.settings import Settings
+from spamd.failures import Failure
+from spamd.service.users.names import Users, domain_of, normal
+from spamd.service.users.postfix_aliases import PostfixAliases
+
+log = logging.getLogger(__name__)
+
+FRESH_SECONDS = 60.0  # for which Postfix's answer is believed
+
+
+class Readers:
+    """Only the settings and the MTA's own tables make someone a reader; nothing in a message does."""
+
+    def __init__(self, settings: Settings, users: Users, recipients: Callable[[], Collection[str]]) -> None:
+        """`recipients` gives everyone who has remembered mail."""
+        self._users, self._recipients = users, recipients
+        self._listed = {
+            users.of(address): self._named(address, names)
+            for address, names in settings.aliases.items()
+            if not isinstance(names, str)
+        }
+        folder = Path(settings.postfix_config) if settings.postfix_config else None
+        self._folder = folder if folder and (folder / "main.cf").is_file() and is_installed() else None
+        self._lock = threading.Lock()
+        self._asked: dict[str, set[str]] = {}
+        self._asked_at = 0.0
+
+    def shared_with(self, user: str) -> list[str]:
+        """The other addresses whose mail this user gets. It may block."""
+        tables = (self._listed, self._by_postfix())
+        return sorted({x for table in tables for x, readers in table.items() if user in readers} - {user})
+
+    def _by_postfix(self) -> dict[str, set[str]]:
+        if self._folder is None:
+            return {}
+        recipients = self._recipients()
+        with self._lock:
+            if time.monotonic() - self._asked_at > FRESH_SECONDS:
+                self._asked, self._asked_at = {}, time.monotonic()
+            if new := [x for x in recipients if "@" in x and x not in self._asked]:
+                try:
+                    mailboxes = PostfixAliases(self._folder).mailboxes(new)
+                except (Failure, OSError, UnicodeError) as error:
+                    log.warning(
+                        "cannot read Postfix's aliases, so list shared addresses in aliases: %s", error
+                    )
+                    mailboxes = {}
+                self._asked = self._asked | {x: self._named(x, mailboxes.get(x, ())) for x in new}
+            return self._asked
+
+    def _named(self, address: str, names: Collection[str]) -> set[str]:
+        """A name without a domain is the login of that name in the address's domain."""
+        return {self._users.of_login(name, domain_of(normal(address))) for name in names}
