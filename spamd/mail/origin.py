@@ -16,8 +16,10 @@ _HOST = re.compile(rb"[@<]([\w.-]++)(?!@)")
 def is_proven(excerpt: Excerpt) -> bool:
     """Whether DMARC, DKIM or SPF passed for the domain in From, by relaxed alignment (RFC 7489 3.1).
 
-    An ARC chain proves nothing here, since anyone can seal one.
+    An ARC chain proves nothing here, since anyone can seal one. A domain can ask for strict alignment.
     """
+    if f"dmarc=fail {excerpt.sender.rpartition('@')[2]}" in excerpt.authentication:
+        return False
     domain = address_domain(excerpt.sender)
     return bool(domain) and domain in _passed(excerpt, ("dmarc=pass", "dkim=pass", "spf=pass"))
 
