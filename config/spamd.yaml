@@ -149,8 +149,17 @@ policy:
   block: []
   # Recipients and recipient domains whose mail is neither tagged nor refused.
   exempt: []
-  # The name in our own MTA's Authentication-Results. Unset, none is believed.
+  # The name in Authentication-Results that our MTA puts above its Received line.
   authserv_id: null
+
+# Checks of the sender, and block lists.
+dns:
+  # ADDRESS or ADDRESS:PORT of each, or [system]. With none, nothing is looked up.
+  resolvers: []
+  # Zones of block lists for the client's address.
+  address_lists: []
+  # Zones of block lists for sender and link domains.
+  domain_lists: []
 
 # Reports from users.
 feedback:

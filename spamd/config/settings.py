@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from spamd.config.dns import DnsSettings
 from spamd.config.entries import check_alias_names, check_local_parts, check_own_domains, check_senders
 from spamd.config.learning import FeatureSettings, ModelSettings, SilenceSettings
 from spamd.config.listeners import Inbound, Limits, Listener, Outbound, Spamc, Web
@@ -43,14 +44,12 @@ class PolicySettings(Section, frozen=True):
         tuple[str, ...], doc("Recipients and recipient domains whose mail is neither tagged nor refused.")
     ] = ()
     authserv_id: Annotated[
-        str | None, doc("The name in our own MTA's Authentication-Results. Unset, none is believed.")
+        str | None, doc("The name in Authentication-Results that our MTA puts above its Received line.")
     ] = None
 
     def __post_init__(self) -> None:
         for name in ("allow", "block", "exempt"):
             check_senders(name, getattr(self, name))
-        if self.allow and not self.authserv_id:
-            raise ValueError("allow needs authserv_id, to tell an allowed sender from a forged one")
 
 
 class FeedbackSettings(Section, frozen=True):
@@ -105,6 +104,7 @@ class Settings(Section, frozen=True):
     tagging: Annotated[Tagging, doc("How a verdict shows in the mail.")] = Tagging()
     labels: Annotated[dict[Name, Label], doc("Labels besides ham and spam, by name.")] = {}
     policy: Annotated[PolicySettings, doc("Rules that stand above the model.")] = PolicySettings()
+    dns: Annotated[DnsSettings, doc("Checks of the sender, and block lists.")] = DnsSettings()
     feedback: Annotated[FeedbackSettings, doc("Reports from users.")] = FeedbackSettings()
     silence: Annotated[SilenceSettings, doc("Learning from uncorrected verdicts.")] = SilenceSettings()
     retention: Annotated[Retention, doc("What the database keeps.")] = Retention()
@@ -114,6 +114,10 @@ class Settings(Section, frozen=True):
 
     def __post_init__(self) -> None:
         check_own_domains(self.domains)
+        if self.policy.allow and not (self.dns.resolvers or self.policy.authserv_id):
+            raise ValueError(
+                "policy.allow needs dns.resolvers or policy.authserv_id, to tell a sender from a forger"
+            )
         check_alias_names(self.aliases)
         for network in self.networks:
             ipaddress.ip_network(network, strict=False)

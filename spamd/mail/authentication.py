@@ -2,34 +2,30 @@
 
 import re
 
-from spamd.mail.headers import is_inside_hop
-
 _COMMENT_OR_QUOTE = re.compile(r'\((?>(?:[^()\\]++|\\.|\([^()]*+\))*)\)?|"(?>(?:[^"\\]++|\\.)*)"?')
 _RESULT = re.compile(r"\s*+([a-z-]{1,20}+)(?:/\d++)?\s*+=\s*+([a-z]{1,12})")
 _DOMAIN = re.compile(r"\s(?:header\.(?:d|i|from)|smtp\.mailfrom)\s*+=\s*+(?:\S*@)?([\w.-]{1,253})")
 _MAX_RESULTS = 12
+_MAX_FIELDS = 40
 
 
 def read_authentication(lines: list[bytes], authserv_id: str) -> tuple[str, ...]:
-    """Such as "dkim=pass example.org", from fields that name our MTA and stand by its Received line.
+    """Such as "dkim=pass example.org", from fields that name our MTA and stand above every Received line.
 
-    The topmost field that speaks of a method decides it, so a forged one further down adds nothing.
+    Whatever the sender wrote is below the MTA's Received line, so these cannot be forged, even where the MTA
+    removes no field. Without such a line nothing is believed. The topmost field on a method decides it.
     """
     results: list[str] = []
-    hops = fields = 0
-    for line in lines:
+    for line in lines[:_MAX_FIELDS]:
         start = line[:23].lower()
-        if start.startswith(b"received:") and (hops or not is_inside_hop(line)):
-            hops += 1
-        elif start == b"authentication-results:":
+        if start.startswith(b"received:"):
+            return tuple(dict.fromkeys(results))[:_MAX_RESULTS]
+        if start == b"authentication-results:":
             decided = {result.partition("=")[0] for result in results}
             results += [
                 text for method, text in _results(line[23:2000], authserv_id) if method not in decided
             ]
-            fields += 1
-        if hops > 1 or fields >= _MAX_RESULTS:
-            break
-    return tuple(dict.fromkeys(results))[:_MAX_RESULTS]
+    return ()
 
 
 def _results(value: bytes, authserv_id: str) -> list[tuple[str, str]]:

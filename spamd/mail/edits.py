@@ -15,7 +15,8 @@ from spamd.mail.subjects import leading_tag, without_quoted_tags
 MAX_LINE = 998  # RFC 5322 2.1.1
 MAX_CHANGES = 10_000  # for a milter: Postfix searches the header block anew for each
 
-_OURS = rb"([xX](?i:-spam-(?:status|flag|level|id|prev-subject|label)))[ \t]*+:"  # blanks: RFC 5322 4.5
+# Blanks before the colon: RFC 5322 4.5.
+_OURS = rb"([xX](?i:-spam-(?:status|flag|level|id|prev-subject|label|checks)))[ \t]*+:"
 _OUR_NAME = re.compile(_OURS)
 _OUR_FIELD = re.compile(rb"\n%b[^\n]*+(?>(?:\n[ \t][^\n]*+)*)" % _OURS)
 _SUBJECT_NAME = re.compile(rb"[sS](?i:ubject)[ \t]*+:")

@@ -206,7 +206,7 @@ def test_authentication_counts_only_from_our_own_mta():
     forged = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.com\n"
     foreign = b"Authentication-Results: mx.example.com.example.net; dmarc=pass header.from=example.com\n"
     hop = b"Received: from a (a [203.0.113.5]) by mx.example.com\n"
-    raw = ours + hop + forged + foreign + hop + forged.replace(b"dkim", b"dmarc") + b"\nhello"
+    raw = ours + forged + foreign + hop + forged.replace(b"dkim", b"dmarc") + b"\nhello"
     found = read_excerpt(raw, authserv_id="MX.example.com").authentication
     assert found == ("dkim=fail example.net", "spf=pass example.org")
     assert read_excerpt(raw).authentication == ()

@@ -13,7 +13,8 @@ from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, parse, pitch
 from tests.rigs.site import Site
 
-PASSED = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.net\r\n"
+HOP = b"Received: from out (unknown [192.0.2.1]) by mx.example.com with ESMTP\r\n"
+PASSED = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.net\r\n" + HOP
 
 
 def test_an_untrained_filter_says_so_and_tags_nothing(site):
@@ -132,6 +133,9 @@ def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):
     ("header", "is_spam"),
     [
         (PASSED, False),
+        (HOP + PASSED + HOP, True),
+        (HOP.replace(b"192.0.2.1", b"127.0.0.1") + PASSED, True),
+        (PASSED.removesuffix(HOP), True),
         (b"", True),
         (PASSED.replace(b"mx.example.com", b"mx.example.net"), True),
         (PASSED.replace(b"d=example.net", b"d=example.org"), True),
