@@ -180,6 +180,11 @@ feedback:
   # Users whose reports together decide for everyone.
   agreement: 3
 
+# PDFs, documents, archives and QR codes.
+attachments:
+  # Read attached files. Their text is then kept, as a body's is.
+  read: true
+
 # Learning from uncorrected verdicts.
 silence:
   # Learn from verdicts that active users left uncorrected.

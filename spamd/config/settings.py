@@ -71,6 +71,10 @@ class FeedbackSettings(Section, frozen=True):
         check_local_parts("ham", self.ham)
 
 
+class Attachments(Section, frozen=True):
+    read: Annotated[bool, doc("Read attached files. Their text is then kept, as a body's is.")] = True
+
+
 class Retention(Section, frozen=True):
     mail_days: Annotated[float, doc("How long scanned mail is remembered.", gt=0)] = 14.0
     lessons: Annotated[int, doc("Lessons kept; past it, the oldest go.", ge=10)] = 100_000
@@ -106,6 +110,7 @@ class Settings(Section, frozen=True):
     policy: Annotated[PolicySettings, doc("Rules that stand above the model.")] = PolicySettings()
     dns: Annotated[DnsSettings, doc("Checks of the sender, and block lists.")] = DnsSettings()
     feedback: Annotated[FeedbackSettings, doc("Reports from users.")] = FeedbackSettings()
+    attachments: Annotated[Attachments, doc("PDFs, documents, archives and QR codes.")] = Attachments()
     silence: Annotated[SilenceSettings, doc("Learning from uncorrected verdicts.")] = SilenceSettings()
     retention: Annotated[Retention, doc("What the database keeps.")] = Retention()
     limits: Annotated[Limits, doc("Bounds on size, load and time.")] = Limits()

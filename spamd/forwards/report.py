@@ -11,8 +11,10 @@ from spamd.forwards.head import ReportHead, read_head
 from spamd.forwards.quotes import Quote, find_quotes
 from spamd.likeness.letters import squeeze
 from spamd.likeness.overlap import ENOUGH_TEXT, squeeze_prose
+from spamd.mail.attachments.merging import findings_in, with_files
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.mime.fields import message_ids
+from spamd.mail.reader import MAX_TEXT_BYTES
 
 MAX_ATTACHED = 100
 MAX_DEPTH = 3  # forwards of forwards
@@ -34,6 +36,7 @@ class InlineForward:
     quotes: tuple[Quote, ...]  # from the outside in
     parent_ids: tuple[str, ...]  # Message-IDs
     spam_ids: tuple[str, ...]  # quoted in the text
+    digests: frozenset[str]  # of its files
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,27 +95,31 @@ class _ReportReader:
             # The last id is that of what was forwarded. The rest of References is its thread.
             parent_ids=tuple(id for x in _PARENT_FIELDS for id in message_ids(head.fields.get(x, b""))[-1:]),
             spam_ids=tuple(_SPAM_ID.findall(text)[:3]),
+            digests=frozenset(excerpt.digests),
         )
         return Report(
             excerpt,
             head.spam_id,
             is_marked=head.provenance.is_forward,
             inline=inline if contents.texts else None,
-            quoted=self._as_message(quotes[0], excerpt.sender) if quotes else None,
+            quoted=self._as_message(quotes[0], excerpt) if quotes else None,
             attached=attached,
         )
 
-    def _as_message(self, quote: Quote, reporter: str) -> Excerpt | None:
-        if len(squeeze(quote.text)) < ENOUGH_TEXT:
+    def _as_message(self, quote: Quote, forward: Excerpt) -> Excerpt | None:
+        """With the files that the forward took along."""
+        found = findings_in(forward)
+        if len(squeeze("".join((quote.text, *forward.texts[1:])))) < ENOUGH_TEXT:
             return None
-        sender = quote.sender if quote.sender != reporter else ""
+        sender = quote.sender if quote.sender != forward.sender else ""
         raw = f"From: <{sender}>\nSubject: {quote.subject}\n\n{quote.text}".encode()
-        return msgspec.structs.replace(self._read(raw), headers=b"", parts=())
+        quoted = msgspec.structs.replace(self._read(raw), headers=b"", parts=())
+        return with_files(quoted, found, MAX_TEXT_BYTES) if found else quoted
 
 
 def _letters(texts: list[str], attached: tuple[Report, ...]) -> bytes:
     """With the text of attached messages, which the excerpt of the original that carried them has too."""
     forms = dict.fromkeys([*map(squeeze_prose, texts[:1]), *map(squeeze, texts), *map(squeeze_prose, texts)])
     first, *others = [*forms][:3] or [b""]
-    others.append(squeeze("".join(each.excerpt.text for each in attached[:2])))
+    others.append(squeeze("".join(each.excerpt.body_text for each in attached[:2])))
     return b" ".join([first, *(form[:_MAX_FORM_BYTES] for form in others)])

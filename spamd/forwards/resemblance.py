@@ -48,11 +48,11 @@ class _Resemblance:
     def of(self, id: str, known: Excerpt) -> float:
         is_named = id in self._forward.spam_ids or known.message_id in self._forward.parent_ids
         clues = 0.15 * is_named + self.sender(known) + self._subject(known) + self._time(known)
-        return self._overlap(known) + clues + self._links(known)
+        return self._overlap(known) + clues + self._links(known) + self._files(known)
 
     def _overlap(self, known: Excerpt) -> float:
         """The message must be in the forward, and the quotation must begin with it, unlike a reply to it."""
-        text = squeeze(known.text)
+        text = squeeze(known.body_text)
         held = share_in(text, self._windows if len(text) >= WINDOW else self._forward.letters)
         opening = filled = held
         if text and (size := len(self._quoted_forms[0])):
@@ -96,9 +96,15 @@ class _Resemblance:
             return 0
         return 0.04 if b"".join(sent.groups(b"")).decode() in self._heading else 0.03
 
+    def _files(self, known: Excerpt) -> float:
+        """A forward takes the files along, and they may be all that tells two messages apart."""
+        if not (known.digests and self._forward.digests):
+            return 0
+        return 0.1 if self._forward.digests.intersection(known.digests) else -0.1
+
     def _links(self, known: Excerpt) -> float:
         """By the share of its hosts that the forward does not name. Link rewriters keep them readable."""
-        hosts = {host[1].lower() for link in known.links if (host := _WRITTEN_HOST.match(link))}
+        hosts = {host[1].lower() for link in known.body_links if (host := _WRITTEN_HOST.match(link))}
         missing = sum(host not in self._linked for host in hosts) / len(hosts) if hosts else 0
         has_links = 'href="http' in self._forward.page or "://" in self._quote.text
         # With links to other hosts only, one is a clone of the other.

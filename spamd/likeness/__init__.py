@@ -11,4 +11,5 @@
 
 What is stored is part of the database format, and so is `letters`, the form in which all compare text.
 `near_copies` is an index of signatures, and `overlap` says how much of one text is in another.
+`pieces` shares out a body and its files between the signature and the copy key.
 """

@@ -3,6 +3,7 @@
 import hashlib
 from zlib import crc32
 
+from spamd.likeness.pieces import other_pieces
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 
@@ -14,6 +15,7 @@ def copy_key(excerpt: Excerpt) -> str:
     domains = set(map(link_domain, excerpt.links))
     kinds = {name.rpartition(".")[2].lower() for name in excerpt.attachments if "." in name}
     key = "\n".join((address_domain(excerpt.sender), " ".join(sorted(domains)), " ".join(sorted(kinds))))
+    key = "\n".join((key, *other_pieces(excerpt)))
     return sender_key(excerpt) + hashlib.sha256(key.encode()).hexdigest()[: 32 - SENDER_KEY_LENGTH]
 
 

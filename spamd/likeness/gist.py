@@ -5,4 +5,4 @@ from spamd.mail.excerpt import Excerpt
 
 
 def gist(excerpt: Excerpt) -> bytes:
-    return squeeze(excerpt.subject + excerpt.text)
+    return squeeze(excerpt.subject + excerpt.text + "".join(excerpt.digests))

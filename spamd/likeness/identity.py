@@ -13,6 +13,7 @@ def identity(excerpt: Excerpt) -> str:
     """Made of what no relay or mailbox changes. Trace fields are left out, as a milter sees fewer."""
     date = _DATE.search(b"\n" + excerpt.headers)
     named = (excerpt.message_id, excerpt.sender, excerpt.subject, *excerpt.attachments, *excerpt.links)
+    named += tuple(excerpt.digests)
     content = (
         "\0".join(named).encode(),
         squeeze(date[1].decode("latin-1")) if date else b"",

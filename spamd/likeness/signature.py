@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spamd.likeness.letters import squeeze
+from spamd.likeness.pieces import longest_text, wording
 from spamd.mail.excerpt import Excerpt
 
 HASHES = 48
@@ -16,11 +16,8 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def signature(excerpt: Excerpt) -> bytes:
-    """The lowest hashes of all 8-byte windows; empty if there is too little text to tell.
-
-    Digits are left out, because copies differ in their amounts and reference numbers.
-    """
-    letters = squeeze(excerpt.text).translate(None, b"0123456789")
+    """The lowest hashes of all 8-byte windows; empty if there is too little text to tell."""
+    letters = wording(longest_text(excerpt))
     if len(letters) < ENOUGH_TEXT:
         return b""
     windows = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,))

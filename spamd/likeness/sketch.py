@@ -17,7 +17,7 @@ _ROW = struct.Struct(f"<{SKETCH_BYTES // 4}I")
 
 
 def sketch(excerpt: Excerpt) -> bytes:
-    text = squeeze(excerpt.text)
+    text = squeeze(excerpt.body_text)
     last = len(text) - WINDOW
     starts = [last * step // (TEXT_ANCHORS - 1) for step in range(TEXT_ANCHORS)]
     anchors = [crc32(text[start : start + WINDOW]) if last >= 0 else 0 for start in starts]

@@ -6,7 +6,7 @@ import msgspec
 
 from spamd.mail.html.page import read_html
 from spamd.mail.mime.parts import Part
-from spamd.mail.text.bounds import both_ends
+from spamd.mail.text.bounds import both_ends, fair_share
 from spamd.mail.text.charsets import label_in, to_utf8
 from spamd.mail.text.links import links_in
 from spamd.mail.text.visible import plain_text
@@ -30,12 +30,7 @@ class Body(msgspec.Struct, gc=False):
         """Each part has a fair share, so that a long one in front hides no other."""
         if len(self.texts) == 1:
             return self.texts[0]
-        share = room = limit - len(self.texts)
-        for done, size in enumerate(sorted(map(len, self.texts))):
-            share = room // (len(self.texts) - done)
-            if size > share:
-                break
-            room -= size
+        share = fair_share([*map(len, self.texts)], limit - len(self.texts))
         return b"\n".join(both_ends(text, share, seam=b" ") for text in self.texts)
 
 

@@ -3,6 +3,16 @@
 import msgspec
 
 
+class Attached(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """What one file added to an excerpt. Its text and links follow the body's, in the order of the files."""
+
+    name: str = ""
+    digest: str = ""  # of its bytes; empty if only its name was judged
+    lines: int = 0  # of the text
+    links: int = 0
+    signs: tuple[str, ...] = ()
+
+
 class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Bounded in size, and the same whether the message was read in transit or from a mailbox.
 
@@ -24,6 +34,30 @@ class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     authentication: tuple[str, ...] = ()
     # For each block list that answered: "ZONE=client", "ZONE=sender" and "ZONE=link", or else "ZONE=clear".
     listings: tuple[str, ...] = ()
+    files: tuple[Attached, ...] = ()
+
+    @property
+    def texts(self) -> list[str]:
+        """The body's text, and then each file's."""
+        rest, texts = self.text, []
+        for file in reversed(self.files):
+            pieces = rest.rsplit("\n", file.lines)
+            rest = pieces.pop(0) if len(pieces) > file.lines else ""
+            texts.append("\n".join(pieces))
+        return [rest, *reversed(texts)]
+
+    @property
+    def body_text(self) -> str:
+        """What an inline forward quotes."""
+        return self.texts[0] if self.files else self.text
+
+    @property
+    def body_links(self) -> tuple[str, ...]:
+        return self.links[: len(self.links) - sum(file.links for file in self.files)]
+
+    @property
+    def digests(self) -> list[str]:
+        return [file.digest for file in self.files if file.digest]
 
     def encode(self) -> bytes:
         return _encoder.encode(self)

@@ -1,10 +1,14 @@
 """Any bytes to an excerpt, with bounded work."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from spamd.mail.attachments.enclosures import find_enclosures
+from spamd.mail.attachments.finding import Enclosure, Finding
+from spamd.mail.attachments.kinds import Kind
+from spamd.mail.attachments.merging import Named, with_files
 from spamd.mail.authentication import read_authentication
 from spamd.mail.body import MAX_DECODED_BYTES, Body, read_body
 from spamd.mail.excerpt import Excerpt
@@ -31,7 +35,7 @@ MAX_LISTED_PARTS = 16
 _LITTLE_TEXT = 80
 
 
-class _Outline(msgspec.Struct, gc=False):
+class Outline(msgspec.Struct, gc=False):
     """A message whose header block and structure have been read."""
 
     raw: bytes
@@ -39,21 +43,32 @@ class _Outline(msgspec.Struct, gc=False):
     headers: Headers
     parts: list[Part]
     signs: set[str]
+    enclosures: Sequence[Enclosure] = ()
+    file_signs: dict[bytes, set[str]] = msgspec.field(default_factory=dict)  # by name
+    findings: Sequence[Finding] = ()  # one for each enclosure, once they have been opened
+
+    @property
+    def is_unopened(self) -> bool:
+        return len(self.findings) < len(self.enclosures)
 
 
 def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: str | None = None) -> Excerpt:
-    """Never raises. Every string in the result is free of NUL and can be encoded as UTF-8."""
-    return read_excerpts((raw,), tags, authserv_id)[0]
+    """Opens no file, and never raises. Every string in the result is free of NUL and is valid Unicode."""
+    return read_excerpts([outline(raw)], tags, authserv_id)[0]
 
 
-def read_excerpts(raws: Iterable[bytes], tags: tuple[str, ...], authserv_id: str | None) -> list[Excerpt]:
+def read_excerpts(
+    messages: Iterable[bytes | Outline], tags: tuple[str, ...], authserv_id: str | None
+) -> list[Excerpt]:
     """Each step is taken for all the messages in turn, which keeps its code in the processor's caches."""
-    outlines = [_outline(raw) for raw in raws]
-    bodies = [read_body(x.raw, x.parts, MAX_TEXT_BYTES, x.signs) for x in outlines]
+    outlines = [x if isinstance(x, Outline) else outline(x) for x in messages]
+    bodies = [
+        read_body(x.raw, _body_parts(x) if x.findings else x.parts, MAX_TEXT_BYTES, x.signs) for x in outlines
+    ]
     return [_excerpt(x, body, tags, authserv_id) for x, body in zip(outlines, bodies, strict=True)]
 
 
-def _outline(raw: bytes) -> _Outline:
+def outline(raw: bytes, find_files: bool = False) -> Outline:
     if raw.find(b"\n", 0, -1) < 0:  # its lines, if it has any, end in CR alone
         raw = both_ends(raw, MAX_DECODED_BYTES, seam=b"\r").removesuffix(b"\n").replace(b"\r", b"\n")
     signs: set[str] = set()
@@ -66,11 +81,22 @@ def _outline(raw: bytes) -> _Outline:
     parts, is_whole = split(raw, describe(headers.first), body_start)
     if not is_whole:
         signs.add("many-parts")
-    return _Outline(raw, lines, headers, parts, signs)
+    message = Outline(raw, lines, headers, parts, signs)
+    if find_files:
+        message.enclosures = find_enclosures(raw, parts, message.file_signs)
+    return message
 
 
-def _excerpt(outline: _Outline, body: Body, tags: tuple[str, ...], authserv_id: str | None) -> Excerpt:
-    headers, parts, signs = outline.headers, outline.parts, outline.signs
+def _body_parts(message: Outline) -> list[Part]:
+    """An attached page that could not be opened is still read as a text part."""
+    opened = [
+        x.part for x, finding in zip(message.enclosures, message.findings, strict=True) if any(finding.texts)
+    ]
+    return [part for part in message.parts if part not in opened]
+
+
+def _excerpt(message: Outline, body: Body, tags: tuple[str, ...], authserv_id: str | None) -> Excerpt:
+    headers, parts, signs = message.headers, message.parts, message.signs
     fields, text = headers.first, body.text(MAX_TEXT_BYTES)
     if len(text) < _LITTLE_TEXT:
         _note_little_text(body, parts, signs)
@@ -81,7 +107,7 @@ def _excerpt(outline: _Outline, body: Body, tags: tuple[str, ...], authserv_id: 
     if names_other_domain(sender_name, sender):
         signs.add("name-differs")
 
-    return Excerpt(
+    excerpt = Excerpt(
         headers=headers.block(subject.encode()),
         subject=subject,
         sender=sender,
@@ -93,8 +119,25 @@ def _excerpt(outline: _Outline, body: Body, tags: tuple[str, ...], authserv_id: 
         parts=kinds,
         attachments=attachments,
         signs=tuple(sorted(signs)),
-        authentication=read_authentication(outline.lines, authserv_id) if authserv_id else (),
+        authentication=read_authentication(message.lines, authserv_id) if authserv_id else (),
     )
+    found = _found(message) if message.findings or message.file_signs else None
+    return with_files(excerpt, found, MAX_TEXT_BYTES) if found else excerpt
+
+
+def _found(message: Outline) -> list[Named]:
+    """A picture counts only if it holds an address."""
+    found, by_name = [], dict(message.file_signs)
+    for enclosure, finding in zip(message.enclosures, message.findings, strict=False):
+        if enclosure.kind is not Kind.PICTURE or finding.links:
+            signs = finding.signs | by_name.pop(enclosure.part.name, set())
+            found.append(
+                (enclosure.part.name or enclosure.part.type, msgspec.structs.replace(finding, signs=signs))
+            )
+    # Of the files that were not opened, one stands for all that have the same signs.
+    alike = {frozenset(signs): name for name, signs in by_name.items()}
+    found += [(name, Finding(signs=set(signs))) for signs, name in alike.items()]
+    return [Named(one_line(name, 120, set()), finding) for name, finding in found]
 
 
 def _listed(parts: list[Part], signs: set[str]) -> tuple[bytes, tuple[str, ...], tuple[str, ...]]:

@@ -134,7 +134,7 @@ class _Splitter:
     def _enter(self, part: Part) -> Part:
         """Notes a part, and the message that it encloses if it is one. Returns the innermost."""
         self.parts.append(part)
-        while self.open_messages and _is_plain_message(part) and self._has_budget():
+        while self.open_messages and is_plain_message(part) and self._has_budget():
             part = self._read_part(part.start, None)
             self.parts.append(part)
         if part.boundary:
@@ -199,5 +199,5 @@ class _Splitter:
             self.parts.append(part)
 
 
-def _is_plain_message(part: Part) -> bool:
+def is_plain_message(part: Part) -> bool:
     return part.type == b"message/rfc822" and part.encoding not in (b"base64", b"quoted-printable")

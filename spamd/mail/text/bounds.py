@@ -26,6 +26,21 @@ def both_ends(data: bytes, limit: int, start: int = 0, end: int | None = None, s
     return head + data[tail_start if tail_seam < 0 else tail_seam : end]
 
 
+def fair_share(sizes: list[int], room: int) -> int:
+    """The size to cut each to, so that together they fit. What a short one leaves goes to the others.
+
+    >>> fair_share([10, 500, 900], 110)
+    50
+    """
+    share = room
+    for done, size in enumerate(sorted(sizes)):
+        share = room // (len(sizes) - done)
+        if size > share:
+            break
+        room -= size
+    return share
+
+
 def first_and_last(items: list[T], limit: int) -> list[T]:
     """At most `limit` of the items, half from each end."""
     return items if len(items) <= limit else items[: limit - limit // 2] + items[len(items) - limit // 2 :]

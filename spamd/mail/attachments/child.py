@@ -1,0 +1,117 @@
+"""The process that loads the parsers, and forks once for each file. Its standard input is a socket.
+
+A fork has limits on time and memory, and cannot write to files or leave a core dump. When it crashes or is
+killed, its last finding stands. The limit is on processor time, so a busy machine reads as an idle one does.
+"""
+
+import contextlib
+import hashlib
+import os
+import resource
+import signal
+import socket
+import time
+
+import msgspec
+
+from spamd.mail.attachments.enclosures import file_name
+from spamd.mail.attachments.finding import UNREADABLE, Enclosure, Finding
+from spamd.mail.attachments.formats.contents import read_file
+from spamd.mail.attachments.formats.file import File
+from spamd.mail.attachments.frames import receive, send
+from spamd.mail.text.bounds import first_and_last
+from spamd.mail.text.links import MAX_LINK_BYTES, MAX_LINKS
+from spamd.mail.text.visible import plain_text
+
+FILE_SECONDS = 0.25
+MESSAGE_SECONDS = 0.35
+RESERVED_SECONDS = 0.03  # for each file that is still to come, so that a bomb in front hides no other
+STALLED_SECONDS = 3.0  # by the clock, for a message
+MEMORY_BYTES = 512 << 20
+IDLE_SECONDS = 5.0
+MAX_TEXT_BYTES = 4096
+
+_MAX_FINDING_BYTES = 1 << 16
+
+
+def serve(link: socket.socket) -> None:
+    link.settimeout(IDLE_SECONDS)
+    with contextlib.suppress(TimeoutError, EOFError, ConnectionError):
+        while True:
+            enclosures = msgspec.msgpack.decode(receive(link), type=list[Enclosure])
+            send(link, msgspec.msgpack.encode(_open_all(link, enclosures)))
+
+
+def _open_all(link: socket.socket, enclosures: list[Enclosure]) -> list[Finding]:
+    findings, left, deadline = [], MESSAGE_SECONDS, time.monotonic() + STALLED_SECONDS
+    for to_come, enclosure in zip(reversed(range(len(enclosures))), enclosures, strict=True):
+        seconds = min(FILE_SECONDS, max(left - to_come * RESERVED_SECONDS, RESERVED_SECONDS))
+        finding, used = _in_fork(link, enclosure, bytes(receive(link)), seconds, deadline)
+        findings.append(finding)
+        left -= used
+    return findings
+
+
+def _in_fork(
+    link: socket.socket, enclosure: Enclosure, encoded: bytes, seconds: float, deadline: float
+) -> tuple[Finding, float]:
+    """The finding, and the processor time that it took."""
+    ours, theirs = socket.socketpair()
+    if (pid := os.fork()) == 0:
+        try:
+            link.close()
+            _confine(seconds)
+            _read(enclosure, encoded, theirs)
+        finally:
+            os._exit(0)
+    theirs.close()
+    finding = Finding(signs={UNREADABLE})
+    with ours, contextlib.suppress(OSError, EOFError, msgspec.DecodeError):
+        while (patience := deadline - time.monotonic()) > 0:
+            ours.settimeout(patience)
+            finding = msgspec.msgpack.decode(receive(ours, _MAX_FINDING_BYTES), type=Finding)
+    os.kill(pid, signal.SIGKILL)
+    usage = os.wait4(pid, 0)[2]
+    finding.digest = finding.digest or hashlib.sha256(encoded).hexdigest()
+    return finding, usage.ru_utime + usage.ru_stime
+
+
+def _confine(seconds: float) -> None:
+    """Both timers kill by default, also inside a library's own code."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, STALLED_SECONDS)
+    os.dup2(1, 2)  # the parsers' complaints would put text from mail in the log
+    for limit in (resource.RLIMIT_CORE, resource.RLIMIT_FSIZE, resource.RLIMIT_NPROC):
+        resource.setrlimit(limit, (0, 0))
+    with contextlib.suppress(ValueError):  # a lower limit is in force
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+
+
+def _read(enclosure: Enclosure, encoded: bytes, out: socket.socket) -> None:
+    """Sends the finding after each step. Until there is text, or the end, it says that the file is unread."""
+    part = msgspec.structs.replace(enclosure.part, start=0, end=len(encoded))
+    data = part.content(encoded, len(encoded))
+    # Text that travels unencoded has the line ends of whatever holds the message.
+    plain = data if part.encoding == b"base64" else data.replace(b"\r\n", b"\n")
+    finding = Finding(hashlib.sha256(plain).hexdigest())
+
+    def tell(is_done: bool = False) -> None:
+        signs = finding.signs if is_done or any(finding.texts) else finding.signs | {UNREADABLE}
+        text = plain_text("\n".join(finding.texts).encode(errors="ignore"), MAX_TEXT_BYTES, signs).decode()
+        links = [x[:MAX_LINK_BYTES] for x in first_and_last([*dict.fromkeys(finding.links)], MAX_LINKS)]
+        send(out, msgspec.msgpack.encode(Finding(finding.digest, [text], links, signs)))
+
+    tell()
+    is_done = False
+    with contextlib.suppress(Exception):  # the libraries answer damage with many kinds of error
+        for _ in read_file(File(data, file_name(part), part.charset), enclosure.kind, finding):
+            tell()
+        is_done = True
+    tell(is_done)
+
+
+if __name__ == "__main__":
+    for timer in (signal.SIGPROF, signal.SIGALRM):
+        signal.signal(timer, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    serve(socket.socket(fileno=0))

@@ -1,0 +1,49 @@
+"""A PDF's text and links, and its first page as a picture. This build of PDFium has no JavaScript."""
+
+import ctypes
+from collections.abc import Iterator
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.formats.file import PAUSE, File
+from spamd.mail.attachments.formats.pictures import read_codes
+
+MAX_PAGES = 10
+_DRAWN_SIDE = 1400  # pixels: A4 at 120 to the inch
+_MAX_ADDRESS_BYTES = 4096
+
+
+def read_pdf(file: File, finding: Finding) -> Iterator[File]:
+    try:
+        document = pypdfium2.PdfDocument(file.data)
+    except pypdfium2.PdfiumError:
+        if pdfium.FPDF_GetLastError() != pdfium.FPDF_ERR_PASSWORD:
+            raise
+        finding.signs.add("encrypted-document")
+        return
+    for number in range(min(len(document), MAX_PAGES)):
+        page = document[number]
+        finding.texts.append(page.get_textpage().get_text_bounded().strip())
+        finding.links += _links(document, page)
+        if finding.has_enough_text:
+            break
+        if number == 0:
+            yield PAUSE
+    for number in range(min(document.count_attachments(), 3)):
+        attached = document.get_attachment(number)
+        yield File(bytes(attached.get_data()), attached.get_name())
+    yield PAUSE
+    read_codes(
+        document[0].render(_DRAWN_SIDE / max(document[0].get_size()), grayscale=True).to_pil(), finding
+    )
+
+
+def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]:
+    position, link = ctypes.c_int(0), pdfium.FPDF_LINK()
+    address = ctypes.create_string_buffer(_MAX_ADDRESS_BYTES)
+    while pdfium.FPDFLink_Enumerate(page, position, link):
+        size = pdfium.FPDFAction_GetURIPath(document, pdfium.FPDFLink_GetAction(link), address, len(address))
+        if 0 < size <= len(address):
+            yield address.value.decode(errors="ignore")

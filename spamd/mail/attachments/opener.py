@@ -1,0 +1,99 @@
+"""Has files opened in a child process, which is started when one comes and ends when none does."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import weakref
+from collections.abc import Sequence
+
+import msgspec
+
+from spamd.mail.attachments.finding import UNREADABLE, Enclosure, Finding
+from spamd.mail.attachments.frames import receive, send
+
+log = logging.getLogger(__name__)
+
+MAX_FILE_BYTES = 36 << 20  # in its transfer encoding
+# The child keeps its own, far shorter limits. This one is for a child that is stopped or cannot start.
+PATIENCE_SECONDS = 10.0
+
+_COMMAND = (sys.executable, "-P", "-m", "spamd.mail.attachments.child")
+
+
+class Opener:
+    """Threads may share one, and each then gets a child of its own. So does a forked process."""
+
+    def __init__(self, command: Sequence[str] = _COMMAND) -> None:
+        self._command = command
+        self._idle: dict[int, list[_Link]] = {}  # by the process that started them
+
+    def open(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+        """One finding for each. Blocks, and does not raise when the child fails."""
+        fitting = [x for x in enclosures if x.part.end - x.part.start <= MAX_FILE_BYTES]
+        try:
+            findings = iter(self._ask(raw, fitting))
+        except (OSError, EOFError) as error:
+            log.error("attachments go unread, because the process that opens them failed: %r", error)
+            fitting = []
+        return [next(findings) if x in fitting else unread(raw, x) for x in enclosures]
+
+    def _ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+        idle = self._idle.setdefault(os.getpid(), [])
+        try:
+            link = idle.pop()
+            findings = link.ask(raw, enclosures)
+        except (IndexError, ConnectionError, EOFError):  # there is none, or it has ended for lack of work
+            link = _Link(self._command)
+            findings = link.ask(raw, enclosures)
+        idle.append(link)
+        return findings
+
+
+def unread(raw: bytes, enclosure: Enclosure) -> Finding:
+    """For a file that never reached the child. Its digest still tells it from other files."""
+    encoded = memoryview(raw)[enclosure.part.start : enclosure.part.end]
+    return Finding(hashlib.sha256(encoded).hexdigest(), signs={UNREADABLE})
+
+
+class _Link:
+    """A child, and the socket to it."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.settimeout(PATIENCE_SECONDS)
+        # It finds the same packages, and none of our secrets or programs.
+        environment = {name: x for name, x in os.environ.items() if name.startswith(("LD_", "PYTHON"))}
+        environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PATH": os.devnull}
+        with theirs:
+            process = subprocess.Popen(
+                command,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                cwd="/",
+                env=environment,
+                process_group=0,
+            )
+        self._end = weakref.finalize(self, _end, process, self._socket, os.getpid())
+
+    def ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+        try:
+            send(self._socket, msgspec.msgpack.encode(enclosures))
+            for each in enclosures:
+                send(self._socket, memoryview(raw)[each.part.start : each.part.end])
+            return msgspec.msgpack.decode(receive(self._socket), type=list[Finding])
+        except BaseException:
+            self._end()
+            raise
+
+
+def _end(process: subprocess.Popen[bytes], link: socket.socket, owner: int) -> None:
+    link.close()
+    if os.getpid() == owner and process.poll() is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
