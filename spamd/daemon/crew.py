@@ -52,7 +52,8 @@ class Crew:
         """For the dashboard, which is forked last and so shares every other child's tether."""
         workers = [child.link for child in self.children if child.name.startswith("worker")]
         stalled = sum(not link.is_ready or link.silent_seconds > STALLED_SECONDS for link in workers)
-        return Vitals(len(workers), stalled, any(child.link.has_fault for child in self.children))
+        has_faults = any(child.link.has_fault for child in self.children)
+        return Vitals(len(workers), stalled, has_faults, self._model.epoch)
 
     def _start(
         self, name: str, doors: list[str], run: Callable[[Store, Counters, Tether], None], patience: float

@@ -22,6 +22,7 @@ class SharedModel:
         size = Model.size(settings.model, settings.label_names)
         self._banks = [mmap.mmap(-1, size), mmap.mmap(-1, size)]
         self._generation = memoryview(mmap.mmap(-1, 4)).cast("I")
+        self._epoch = memoryview(mmap.mmap(-1, 8)).cast("q")
         self._seen = (0, self._model(0))
 
     def current(self) -> Model:
@@ -36,8 +37,14 @@ class SharedModel:
         self._wipe_spare()
         return self._model(self._generation[0] + 1)
 
-    def publish(self) -> None:
+    @property
+    def epoch(self) -> int:
+        """Of the lesson log that the current model was built from."""
+        return self._epoch[0]
+
+    def publish(self, epoch: int = 0) -> None:
         self._generation[0] += 1
+        self._epoch[0] = epoch
         self._wipe_spare()
 
     def _model(self, generation: int) -> Model:

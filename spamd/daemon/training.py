@@ -68,7 +68,7 @@ class Training:
         return trainer
 
     def _publish(self, trainer: Trainer) -> None:
-        self._shared.publish()
+        self._shared.publish(trainer.at.epoch)
         self._publish_by = float("inf")
         trainer.on_lesson = self._upkeep.observe
         log.info(

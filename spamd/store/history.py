@@ -84,6 +84,14 @@ class History:
         # Filtered here, lest SQLite prefer its index by source.
         return [Labelled(*row) for row in rows if row.source in _NOT_INFERRED]
 
+    def teachers(self) -> list[tuple[str, Source, str, int]]:
+        """(teacher, source, label, lessons in force)"""
+        group = lessons.c["teacher", "source", "label"]
+        rows = self._database.rows(
+            sa.select(*group, sa.func.count()).where(lessons.c.in_force).group_by(*group)
+        )
+        return [(name, Source(x), label, count) for name, x, label, count in rows if x in list(Source)]
+
     def span(self, sources: Sequence[Source]) -> float:
         """Seconds from the first lesson of these sources to the latest."""
         query = sa.select(sa.func.max(lessons.c.time) - sa.func.min(lessons.c.time))

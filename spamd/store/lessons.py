@@ -28,6 +28,7 @@ class Selection:
     source: Source | None = None
     since: float | None = None
     until: float | None = None
+    last: int | None = None  # the highest position
 
     def where(self) -> sa.ColumnElement[bool]:
         # Numbers written into the statement are free of the limit on parameters.
@@ -40,6 +41,7 @@ class Selection:
             sa.true() if self.source is None else lessons.c.source == self.source,
             sa.true() if self.since is None else lessons.c.time >= self.since,
             sa.true() if self.until is None else lessons.c.time < self.until,
+            sa.true() if self.last is None else lessons.c.position <= self.last,
         )
 
 
@@ -81,8 +83,8 @@ class LessonLog:
                 )
         return position - start
 
-    def newest(self, selection: Selection, limit: int | None = None) -> list[Lesson]:
-        query = _WHOLE.where(selection.where()).order_by(lessons.c.position.desc()).limit(limit)
+    def newest(self, selection: Selection, limit: int | None = None, skip: int = 0) -> list[Lesson]:
+        query = _WHOLE.where(selection.where()).order_by(lessons.c.position.desc()).limit(limit).offset(skip)
         with self._database.read() as connection:
             return lessons_in(connection.execute(query))
 

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from time import localtime, strftime
 
-from spamd.service.admin.overview import SCORE_BANDS, Overview
+from spamd.service.admin.overview import SCORE_BANDS, Overview, Period
 
 LOWEST_BAND, HIGHEST_BAND = SCORE_BANDS[0], SCORE_BANDS[-1]
+_FATES = (("Ham", "ham"), ("Tagged", "spam"), ("Spam in trial", "trial"), ("Refused", "refused"))
+_WHOLE = 10_000  # a rate of 100%
 _GAP = 0.2  # of a column's width
 _THINNEST = 1.0  # so that a single message shows beside thousands
 
@@ -27,11 +30,19 @@ class Chart:
     ticks: Sequence[tuple[float, str]]  # (position in columns, text)
     summary: str
     marker: float | None = None  # the threshold's position in columns
+    is_rate: bool = False  # the values are in hundredths of a percent
+    before: int | None = None  # the level in the period before
+
+    def figure(self, value: int) -> str:
+        return f"{value / 100:g}%" if self.is_rate else f"{value:,}"
+
+    def short_figure(self, value: int) -> str:
+        return f"{value / 1000:g}k" if value >= 1000 and not self.is_rate else self.figure(value)
 
     @property
     def top(self) -> int:
         """A round number, with a round half, that no column exceeds."""
-        highest = max(2, *(sum(column.values) for column in self.columns))
+        highest = max(2, self.before or 0, *(sum(column.values) for column in self.columns))
         unit: int = 10 ** math.floor(math.log10(highest))
         steps = (2, 4, 6, 8, 10) if unit == 1 else (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)
         return next(round(step * unit) for step in steps if step * unit >= highest)
@@ -56,24 +67,40 @@ def over_time(view: Overview) -> list[Chart]:
     step = math.ceil(len(names) / 4)
     ticks = [(number + 0.5, names[number]) for number in range((step - 1) // 2, len(names), step)]
     named, total = list(zip(names, view.periods, strict=True)), view.total
+    shown = [True, *(bool(x) for x in _fates(total)[1:])]  # "Refused" means nothing where nothing is refused
+    shown[1] |= not total.spam_in_trial
+    errors = f"{total.misses:,} missed spam, {total.false_positives:,} false positives"
     return [
         Chart(
             "Traffic",
             axis,
-            (("Ham", "ham"), ("Spam", "spam")),
-            [Column(name, (x.messages - x.tagged, x.tagged)) for name, x in named],
+            tuple(compress(_FATES, shown)),
+            [Column(name, tuple(compress(_fates(x), shown))) for name, x in named],
             ticks,
-            f"{total.messages:,} messages, {total.tagged:,} of them spam",
+            f"{total.messages:,} messages, {total.messages - _fates(total)[0]:,} of them spam"
+            + " or refused" * bool(total.refused),
         ),
         Chart(
-            "Reported errors",
+            "Error rate",
             axis,
             (("Missed", "miss"), ("False positive", "false")),
-            [Column(name, (x.misses, x.false_positives)) for name, x in named],
+            [Column(name, _rates(x)) for name, x in named],
             ticks,
-            f"{total.misses:,} missed spam, {total.false_positives:,} false positives",
+            f"{errors}: {total.error_rate:.1%} of messages",
+            is_rate=True,
+            before=round(_WHOLE * view.before.error_rate) if view.before.messages else None,
         ),
     ]
+
+
+def _fates(period: Period) -> tuple[int, ...]:
+    others = (period.tagged, period.spam_in_trial, period.refused)
+    return period.messages - sum(others), *others
+
+
+def _rates(period: Period) -> tuple[int, ...]:
+    errors = (period.misses, period.false_positives)
+    return tuple(math.ceil(round(_WHOLE * period.error_rate * x / (sum(errors) or 1), 6)) for x in errors)
 
 
 def of_scores(bands: Mapping[tuple[int, bool], int], threshold: float) -> Chart:

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from aiohttp import web
 
 from spamd.doors.listening.gate import Gate
-from spamd.doors.web.dashboard import Dashboard
+from spamd.doors.web.dashboard import MAIL_ID, Dashboard
 from spamd.doors.web.guard import Guard
+from spamd.doors.web.lessons import LessonsPage
 from spamd.doors.web.monitoring import Monitoring
 from spamd.doors.web.pages import asset
 from spamd.doors.web.sessions import Sessions
@@ -25,10 +26,11 @@ _unheard = logging.Logger("aiohttp", logging.CRITICAL)
 
 def application(service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vitals) -> web.Application:
     guard, sessions = Guard(service.settings, gate), Sessions(service.logins, gate)
-    monitoring, dashboard = Monitoring(service, vitals), Dashboard(service, gate)
+    monitoring, dashboard = Monitoring(service, vitals), Dashboard(service, gate, vitals)
+    lessons = LessonsPage(service, gate)
     app = web.Application(middlewares=[guard.check], client_max_size=MAX_FORM_BYTES)
     app.on_response_prepare.append(guard.add_headers)
-    message = "/mail/{id:[0-9a-f]{32}}"
+    message = f"/mail/{{id:{MAIL_ID}}}"
     app.add_routes(
         [
             web.get("/healthz", monitoring.health),
@@ -42,6 +44,8 @@ def application(service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vit
             web.get("/mail", sessions.required(dashboard.mail)),
             web.get(message, sessions.required(dashboard.message)),
             web.post(message, sessions.required(dashboard.teach)),
+            web.get("/lessons", sessions.required(lessons.show)),
+            web.post("/lessons", sessions.required(lessons.undo)),
         ]
     )
     return app

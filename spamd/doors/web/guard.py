@@ -10,6 +10,7 @@ from spamd.doors.listening.door import log_fault
 from spamd.doors.listening.gate import Dismissal, Gate
 from spamd.doors.web.hosts import Hosts
 from spamd.doors.web.pages import notice
+from spamd.doors.web.sessions import read_form
 from spamd.failures import MissingInput, TemporaryFailure
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,13 @@ HEADERS = {
     "Server": "spamd",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
+}
+
+_NOT_DONE = {  # by the first part of the path that a form was sent to
+    "login": "You are not logged in yet",
+    "logout": "You are still logged in",
+    "mail": "The lesson was not saved",
+    "lessons": "Nothing was undone",
 }
 
 
@@ -69,9 +77,19 @@ async def _answer(request: web.Request, handler: Handler) -> web.StreamResponse:
         return notice(request, 404, "No such message", str(failure))
     except TemporaryFailure as failure:
         log.warning("the dashboard cannot answer: %s", failure)
-        return notice(request, 503, "The database is unavailable", "Mail still flows. The log has the cause.")
+        text = (
+            "The database is unavailable. Mail still flows, and the log has the cause. Go back to try again."
+        )
+        return notice(request, 503, await _not_done(request), text)
     except (web.HTTPException, ConnectionError):
         raise
     except Exception as error:
         log_fault(error)
         return notice(request, 500, "Internal error", "The daemon's log has the details.")
+
+
+async def _not_done(request: web.Request) -> str:
+    if request.method != "POST":
+        return "The page cannot be shown"
+    action = "lessons" if "undo" in await read_form(request) else request.path.split("/")[1]
+    return _NOT_DONE.get(action, "The change was not saved")

@@ -4,15 +4,17 @@ import hmac
 import time
 import unicodedata
 import zlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import jinja2
 from aiohttp import web
 
-from spamd.service.admin.wording import size_of
+from spamd.service.admin.wording import origin, size_of
 
 SESSION_COOKIE, THEME_COOKIE = "spamd_session", "spamd_theme"
 THEMES = ("light", "dark")
+PAGE_ROWS, LAST_PAGE = 50, 100
 
 _HERE = Path(__file__).parent
 _TYPES = {".css": "text/css", ".svg": "image/svg+xml"}
@@ -53,9 +55,19 @@ _templates.filters |= {
     "size": size_of,
     "when": _when,
 }
+_templates.globals |= {"origin": origin, "page_rows": PAGE_ROWS, "last_page": LAST_PAGE}
 _templates.globals["static"] = {
     name: f"/static/{name}?v={zlib.crc32(content):x}" for name, (content, _) in _ASSETS.items()
 }
+
+
+def choice(given: Mapping[str, str], name: str, choices: Iterable[str]) -> str:
+    """Empty if it is none of them."""
+    return given[name] if name in given and given[name] in list(choices) else ""
+
+
+def page_number(request: web.Request) -> int:
+    return int(choice(request.query, "page", map(str, range(1, LAST_PAGE + 1))) or 1)
 
 
 def form_token(request: web.Request) -> str:

@@ -1,6 +1,7 @@
 """Logging in by a one-time link, and the token that ties each form to its session."""
 
 import hmac
+import secrets
 import urllib.parse
 
 from aiohttp import web
@@ -13,7 +14,9 @@ from spamd.service.admin.logins import SESSION_SECONDS, Logins
 
 async def read_form(request: web.Request) -> dict[str, str]:
     """Not `request.post()`, which would let a stranger spool uploads and choose a codec."""
-    return dict(urllib.parse.parse_qsl((await request.read()).decode("ascii", "replace")))
+    return dict(
+        urllib.parse.parse_qsl((await request.read()).decode("ascii", "replace"), keep_blank_values=True)
+    )
 
 
 class Sessions:
@@ -23,14 +26,15 @@ class Sessions:
     async def offer(self, request: web.Request) -> web.Response:
         """Only shows a button. A chat program that fetches the link for a preview gets no session."""
         key = request.query.get("key", "")
-        if not await self._gate.run(self._logins.is_link, key):
-            return _locked(request, is_spent=bool(key))
-        return page(request, "login.html", key=key)
+        if await self._gate.run(self._logins.is_link, key):
+            return page(request, "login.html", key=key, visit=secrets.token_hex(16))
+        return await self._without_link(request, is_spent=bool(key))
 
     async def log_in(self, request: web.Request) -> web.Response:
-        session = await self._gate.run(self._logins.log_in, (await read_form(request)).get("key", ""))
+        form = await read_form(request)
+        session = await self._gate.run(self._logins.log_in, form.get("key", ""), form.get("visit", ""))
         if session is None:
-            return _locked(request, is_spent=True)
+            return await self._without_link(request, is_spent=True)
         response = redirect("/")
         response.set_cookie(
             SESSION_COOKIE,
@@ -50,8 +54,7 @@ class Sessions:
 
     def required(self, handler: Handler) -> Handler:
         async def checked(request: web.Request) -> web.StreamResponse:
-            session = request.cookies.get(SESSION_COOKIE)
-            if not session or not await self._gate.run(self._logins.is_session, session):
+            if not await self._is_logged_in(request):
                 return _locked(request)
             if request.method == "POST":
                 token = (await read_form(request)).get("token", "")
@@ -60,6 +63,13 @@ class Sessions:
             return await handler(request)
 
         return checked
+
+    async def _is_logged_in(self, request: web.Request) -> bool:
+        session = request.cookies.get(SESSION_COOKIE, "")
+        return bool(session) and await self._gate.run(self._logins.is_session, session)
+
+    async def _without_link(self, request: web.Request, is_spent: bool) -> web.Response:
+        return redirect("/") if await self._is_logged_in(request) else _locked(request, is_spent)
 
 
 def _locked(request: web.Request, is_spent: bool = False) -> web.Response:

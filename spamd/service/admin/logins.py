@@ -1,5 +1,7 @@
 """Who may see the dashboard: whoever can run `spamd web-link`, and so can read the database anyway."""
 
+import hmac
+
 from spamd.service.clock import Clock
 from spamd.service.users.secret_keys import digest, new_key
 from spamd.store.store import Store
@@ -22,13 +24,17 @@ class Logins:
     def is_link(self, key: str) -> bool:
         return key.isascii() and self._logins.is_live(digest(key), True, self._clock.now())
 
-    def log_in(self, key: str) -> str | None:
-        """Uses up a link, and returns the secret of a new session."""
-        if not self.is_link(key):  # so that a stranger's guesses take no write lock
-            return None
-        session, now = new_key(), self._clock.now()
-        is_ours = self._logins.exchange(digest(key), digest(session), now, now + SESSION_SECONDS)
-        return session if is_ours else None
+    def log_in(self, key: str, visit: str) -> str | None:
+        """Uses up a link, and returns the secret of its session.
+
+        `visit` is a secret of the page that offered the link. The same pair gives the same session, so a
+        browser that dropped the first answer gets in by the second. The link alone is worth nothing by then.
+        """
+        session = hmac.digest(key.encode(), (visit or new_key()).encode(), "sha256").hex()
+        if self.is_link(key):  # so that a stranger's guesses take no write lock
+            now = self._clock.now()
+            self._logins.exchange(digest(key), digest(session), now, now + SESSION_SECONDS)
+        return session if self.is_session(session) else None
 
     def is_session(self, session: str) -> bool:
         return session.isascii() and self._logins.is_live(digest(session), False, self._clock.now())

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from spamd.config.settings import Settings
 from spamd.failures import MissingInput
-from spamd.lesson import Source
+from spamd.lesson import DAY, Source
 from spamd.likeness.identity import identity
 from spamd.mail.excerpt import Excerpt
+from spamd.service.admin.bearings import Objection, bearings, objections
+from spamd.service.admin.doubts import least_certain
+from spamd.service.admin.teachers import Teachers
 from spamd.service.admin.terms import terms_in
 from spamd.service.admin.wording import how_long_kept
 from spamd.service.clock import Clock
@@ -23,6 +26,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, slots=True)
 class Entry:
     mail: Mail
+    copies: int  # that it stands for, itself included
     learned: str | None  # the label of the latest lesson about it that was not inferred
     admin_label: str | None  # of the admin's lesson in force, which Undo takes back
 
@@ -32,9 +36,10 @@ class Review:
 
     def __init__(self, settings: Settings, store: Store, clock: Clock) -> None:
         self._settings, self._store, self._clock = settings, store, clock
+        self.teachers = Teachers(store)
 
-    def search_for(self, text: str, label: str = "", since: float | None = None) -> Search:
-        return Search(terms_in(text, self._settings), label=label, since=since)
+    def search_for(self, text: str, label: str = "") -> Search:
+        return Search(terms_in(text, self._settings), label=label)
 
     def find(self, search: Search, by_doubt: bool, limit: int, skip: int = 0) -> tuple[list[Mail], int]:
         """Some of the mail that matches, and how much there is in all."""
@@ -42,6 +47,18 @@ class Review:
         found = history.search(search, limit, skip, self._settings.tagging.threshold if by_doubt else None)
         is_the_end = len(found) < limit and (found or not skip)
         return found, skip + len(found) if is_the_end else history.count(search)
+
+    def queue(self, since: float, rows: int) -> list[Entry]:
+        doubts = least_certain(self._store, since, self._settings.tagging.threshold, rows)
+        return [Entry(x.mail, x.copies, None, None) for x in doubts]
+
+    def objections(self, excerpt: Excerpt) -> list[Objection]:
+        since = self._clock.now() - self._settings.feedback.override_days * DAY
+        return objections(bearings(self._store.feed, excerpt), since)
+
+    def is_outdated(self, epoch: int) -> bool:
+        """Whether a model of this epoch of the log knows lessons that have been taken back."""
+        return epoch != self._store.feed.head().epoch
 
     def entries(self, found: list[Mail]) -> list[Entry]:
         known = self._store.mail.get([x.id for x in found])
@@ -53,7 +70,7 @@ class Review:
         labels = {x.identity: x.label for x in labelled}
         by_admin = {x.identity: x.label for x in labelled if x.source == Source.ADMIN}
         return [
-            Entry(mail, labels.get(key), by_admin.get(key))
+            Entry(mail, 1, labels.get(key), by_admin.get(key))
             for (mail, _), key in zip(messages, identities, strict=True)
         ]
 

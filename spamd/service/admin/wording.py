@@ -2,7 +2,20 @@
 
 from collections.abc import Mapping
 
+from spamd.lesson import Source
 from spamd.service.admin.overview import Period
+
+_ORIGINS = {
+    Source.ADMIN: "taught by the admin",
+    Source.IMPORT: "imported",
+    Source.REPORT: "reported by {}",
+    Source.REPLY: "answered by {}",
+    Source.SILENCE: "left uncorrected by {}",
+}
+
+
+def origin(source: Source, teacher: str | None) -> str:
+    return _ORIGINS[source].format(teacher or "its recipient")
 
 
 def size_of(count: float) -> str:

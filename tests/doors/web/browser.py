@@ -14,10 +14,10 @@ FLAGS = (
 
 
 class Browser(webdriver.Chrome):
-    def __init__(self):
+    def __init__(self, *flags):
         options = webdriver.ChromeOptions()
         options.binary_location = program("chromium")
-        for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+        for flag in [*FLAGS.split(), *flags] + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         super().__init__(options, webdriver.ChromeService(program("chromedriver")))

@@ -1,4 +1,4 @@
-"""Makes the picture in the manual from a month of invented mail.
+"""Makes the picture in the manual from two months of invented mail.
 
 python -m tests.doors.web.screenshot docs/dashboard.png
 """
@@ -48,9 +48,9 @@ def invent(chance, number, is_spam, to):
     return letters.letter(subject, text, sender, to, number)
 
 
-def live_a_month(site):
+def live(site):
     chance, number = random.Random(1), 0
-    for day in range(-29, 1):
+    for day in range(-59, 1):
         site.clock.time = START + day * DAY - 7 * 3600
         for _ in range(chance.randint(35, 55) if day % 7 in (1, 2) else chance.randint(85, 125)):
             number += 1
@@ -66,7 +66,7 @@ def live_a_month(site):
 
 def main(target):
     with tempfile.TemporaryDirectory() as folder:
-        live_a_month(site := Site(folder))
+        live(site := Site(folder))
         with Served(site) as served, Browser() as browser:
             browser.emulate(1280, 900, scale=1.5)
             browser.log_in(served)

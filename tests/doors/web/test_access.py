@@ -1,6 +1,7 @@
 """Who gets to see mail, and who gets to press the buttons."""
 
 import logging
+import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,7 +24,7 @@ def message(site):
 def test_no_page_shows_mail_before_a_login(served, message):
     stranger = served.visitor()
     for cookie in ("", "spamd_session=guess", "spamd_session=\xff", f"spamd_session={served.new_key()}"):
-        for path in ("/", "/mail?q=won", message):
+        for path in ("/", "/mail?q=won", "/lessons", message):
             answer = stranger.get(path, Cookie=cookie)
             assert answer.status == 403 and "spamd web-link" in answer.text and "have won" not in answer.text
 
@@ -41,6 +42,19 @@ def test_a_link_works_once_even_in_a_race(tmp_path, database_url):
             lambda key: served.visitor().post("/login", {"key": key}), [served.new_key()] * 6
         )
         assert sorted(answer.status for answer in answers) == [303] + [403] * 5
+
+
+def test_a_second_click_logs_in_a_browser_that_dropped_the_first_answer(served):
+    key, browser = served.new_key(), served.visitor()
+    own, other = (re.search(r'"visit" value="(\w+)"', browser.get(f"/login?key={key}").text)[1] for _ in "ab")
+    form = {"key": key, "visit": own}
+    assert served.visitor().post("/login", form).status == 303  # its cookie is lost
+    assert browser.post("/login", form).status == 303 and browser.get("/").status == 200
+    assert browser.get(f"/login?key={key}").headers["Location"] == "/"
+    for visit in (other, ""):
+        assert served.visitor().post("/login", form | {"visit": visit}).status == 403
+    browser.press("/logout")
+    assert browser.post("/login", form).status == 403
 
 
 def test_links_and_sessions_expire(site, served, admin):
@@ -95,6 +109,7 @@ def test_a_form_from_elsewhere_teaches_nothing(site, served, admin, message):
         admin.post(message, form, Origin="null"),
         admin.post(message, form, Sec_Fetch_Site="same-site"),
         served.visitor().post(message, form),
+        admin.post("/lessons", {"numbers": "1"}),
     ]
     admin.get(f"{message}?label=spam&token={form['token']}")
     assert {answer.status for answer in answers} == {403} and site.lessons() == {}

@@ -2,23 +2,15 @@ import re
 
 import pytest
 
-from spamd.doors.web.charts import Chart, Column, of_scores
-from spamd.doors.web.dashboard import PAGE_ROWS
+from spamd.doors.web.charts import Chart, Column, of_scores, over_time
 from spamd.doors.web.highlights import highlight
-from spamd.mail.edits import spam_id_of
+from spamd.doors.web.pages import PAGE_ROWS
+from spamd.lesson import DAY
+from spamd.service.admin.overview import Overview, Period
 from spamd.service.admin.weighing import Clue
-from tests.doors.web.visitor import Served
+from tests.doors.web.visitor import Served, deliver
 from tests.rigs import letters
 from tests.rigs.site import Site
-
-
-def deliver(site, *raws):
-    ids = []
-    for raw in raws:
-        site.clock.sleep(1)
-        ids.append(spam_id_of(site.deliver(raw)))
-    site.catch_up()
-    return ids
 
 
 def test_a_new_site_says_what_it_needs(admin):
@@ -31,8 +23,8 @@ def test_the_least_certain_mail_comes_first(site, admin):
     raws = [letters.spam(1), mixed, letters.ham(1), letters.ham(2)]
     ids = deliver(site.train(30), *raws)
     doubt = {key: abs(site.verdict(raw).score - 5) for key, raw in zip(ids, raws, strict=True)}
-    assert admin.get("/").ids == admin.get("/mail").ids == sorted(ids, key=doubt.get)
-    assert admin.get("/mail?order=newest").ids == ids[::-1]
+    assert admin.get("/").ids == admin.get("/mail?order=doubt").ids == sorted(ids, key=doubt.get)
+    assert admin.get("/mail").ids == ids[::-1]
     assert ids[0] in (tagged := admin.get("/mail?verdict=spam").ids) and ids[2] not in tagged
 
 
@@ -40,9 +32,13 @@ def test_search_finds_text_or_an_id_and_turns_pages(site, admin):
     wanted, *others = deliver(site, letters.pitch(), *map(letters.ham, range(PAGE_ROWS + 1)))
     for text in ("HAVE+WON", "awards%40", wanted.upper()):
         assert admin.get(f"/mail?q={text}").ids == [wanted]
-    first = admin.get("/mail?q=staff&order=newest")
+    first = admin.get("/mail?q=staff")
     second = admin.get(re.search('rel="next" href="(.*?)"', first.text)[1].replace("&amp;", "&"))
     assert first.ids + second.ids == others[::-1] and 'rel="next"' not in second.text
+    assert all(
+        f"{PAGE_ROWS + 1} messages" in x.text for x in (first, second, admin.get("/mail?q=staff&page=9"))
+    )
+    assert "Mail is kept for 14 days" in admin.get("/mail?q=nowhere").text
 
 
 def test_the_buttons_teach_correct_and_undo(tmp_path, database_url):
@@ -54,7 +50,7 @@ def test_the_buttons_teach_correct_and_undo(tmp_path, database_url):
         for label in ("ham", "ham", "news"):
             assert admin.press(path, label=label).headers["Location"] == path
             assert site.lessons() == {"spam": 1, label: 1}
-            assert f"Learned as {label}" in admin.get("/").text
+            assert f"Learned as {label}" in admin.get("/mail").text
         assert admin.press(path, label="eggs").status == 400
         for _ in range(2):  # a double click
             assert admin.press(path, undo="1", shown="news").status == 303
@@ -74,6 +70,16 @@ def test_undo_keeps_the_admins_earlier_lesson(site, admin):
     assert site.lessons() == {"spam": 1} and site.verdict(letters.pitch(2)).is_spam
 
 
+def test_after_undo_the_old_models_verdict_is_not_shown_as_now(site, admin):
+    (key,) = deliver(site, letters.pitch())
+    admin.press(path := f"/mail/{key}", label="spam")
+    site.catch_up()
+    admin.press(path, undo="1")
+    assert "Relearning" in (page := admin.get(path).text) and "adds up now" not in page
+    site.catch_up()
+    assert "Relearning" not in (page := admin.get(path).text) and "adds up now" in page
+
+
 def test_a_message_shows_its_evidence_in_its_text(site, admin):
     (key,) = deliver(site.train(30), letters.letter("Grüße", "Über: casino jackpot, then the agenda minutes"))
     marks = re.findall(r'<mark class="(\w+) level-\d" title="[^"]*">(.*?)<', admin.get(f"/mail/{key}").text)
@@ -90,7 +96,15 @@ def test_highlighting_keeps_the_text_whole_and_lets_the_stronger_clue_show():
 
 @pytest.mark.parametrize(
     "query",
-    ["q=%00%ff%27", "page=0", "page=" + "9" * 5000, "days=x", "verdict=%3Cb%3E"],
+    [
+        "q=%00%ff%27",
+        "page=0",
+        "page=" + "9" * 5000,
+        "days=x",
+        "verdict=%3Cb%3E",
+        "taught=%00",
+        "taught=" + "0" * 32,
+    ],
     ids=lambda x: x[:12],
 )
 def test_odd_parameters_do_no_harm(admin, query):
@@ -111,6 +125,16 @@ def test_each_chart_has_its_figures_in_words(site, admin):
         )
         assert traffic == "Traffic: 3 messages, 1 of them spam"
         assert "1 missed" in errors and "of 3 messages" in scores
+
+
+def test_the_error_chart_shows_rates_beside_the_period_before():
+    days = [Period(0, messages=100, misses=10), Period(DAY, messages=500, misses=9, false_positives=1)]
+    _, errors = over_time(Overview(days[1], Period(0, messages=50, misses=6), days, False, [], None))
+    assert [[errors.figure(x) for x in day.values] for day in errors.columns] == [
+        ["10%", "0%"],
+        ["1.8%", "0.2%"],
+    ]
+    assert errors.figure(errors.before) == "12%" and errors.top >= errors.before
 
 
 def test_no_bar_outgrows_its_chart():

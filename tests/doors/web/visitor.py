@@ -13,7 +13,19 @@ import uvloop
 
 from spamd.doors.listening.gate import Gate
 from spamd.doors.web.door import WebDoor
+from spamd.doors.web.vitals import Vitals
+from spamd.mail.edits import spam_id_of
 from spamd.service.admin.logins import Logins
+
+
+def deliver(site, *raws):
+    """Returns their ids."""
+    ids = []
+    for raw in raws:
+        site.clock.sleep(1)
+        ids.append(spam_id_of(site.deliver(raw)))
+    site.catch_up()
+    return ids
 
 
 class Served:
@@ -24,7 +36,9 @@ class Served:
         self.url = f"http://127.0.0.1:{self.port}"
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._door = WebDoor(site.service, Gate(site.settings))
+        self._door = WebDoor(
+            site.service, Gate(site.settings), lambda: Vitals(model_epoch=site.trainer.at.epoch)
+        )
 
     def __enter__(self):
         self._thread.start()
