@@ -80,7 +80,7 @@ def time_command(config: Path, words: str) -> None:
         subprocess.run(
             [sys.executable, "-m", "spamd", "-c", config, *words.split()],
             check=True,
-            stdout=subprocess.DEVNULL,
+            capture_output=True,
         )
         runs.append((spent()[0] - cpu, spent()[1] - wall))
     report(f"spamd {words}", runs)
@@ -132,10 +132,12 @@ def main() -> None:
     ):
         time_command(config, words)
     lists = [
-        f"/mail?{x}" for x in ("", "order=newest", "q=nowhere", "q=e", "q=K%C3%96LN&verdict=spam", "page=100")
+        f"/mail?{x}" for x in ("", "order=doubt", "q=nowhere", "q=e", "q=K%C3%96LN&verdict=spam", "page=100")
     ]
     asyncio.run(
-        time_pages(site, settings, ["/", "/?days=90", *lists, f"/mail/{mail_id}", "/metrics", "/healthz"])
+        time_pages(
+            site, settings, ["/", "/?days=90", *lists, f"/mail/{mail_id}", "/lessons", "/metrics", "/healthz"]
+        )
     )
 
 

@@ -9,11 +9,11 @@ from spamd.store.search import Terms
 
 MOST_TERMS = 24
 _LONGEST_TEXT = 2000
-_WORD = re.compile(r'"([^"]++)"(?!\S)|(\S++)')
+_WORD = re.compile(r'"([^"\\]++)"(?!\S)|(\S++)')
 # What stands around a value in a header or in the MTA's log.
 _LEAD = re.compile(r"^(?:(?:from|to|subject|message-id|mailto|queue_id|queued_as|id)[:=]|\[?IPv6:)", re.I)
 _CLIENT = re.compile(r"\S*\[(?:IPv6:)?([0-9a-f]*+[.:][0-9a-f.:]++)\]\S*", re.IGNORECASE)
-_PUNCTUATION = "<>()[]\"'“”„«»,;:"
+_PUNCTUATION = "<>()[]\"'“”„«»,;:\\"
 
 
 def terms_in(text: str, settings: Settings) -> Terms:

@@ -49,6 +49,7 @@ def test_search_takes_what_an_admin_pastes(new_desk, database_url):
         "[SPAM] Café    für März",
         unicodedata.normalize("NFD", "BÜRO märz"),
         "orders café",
+        r'"\"Büro, Einkauf\"" <orders@example.org>',
         '"für märz"',
         "info@example.com",
         "sales+other@example.com",
