@@ -17,13 +17,11 @@ from tests.rigs.postfix import Postfix
 COUNT = 1000
 
 
-def sample() -> list[bytes]:
-    if not sys.argv[1:]:
-        return [modern_message(8000, seed) for seed in range(COUNT)]
-    paths = [line.split(" ", 1)[1] for line in Path(sys.argv[1], "index").read_text().splitlines()]
-    return [
-        on_the_wire(Path(sys.argv[1], x).read_bytes()) for x in paths[:: max(1, len(paths) // COUNT)][:COUNT]
-    ]
+def sample(corpus: str | None, count: int = COUNT) -> list[bytes]:
+    if not corpus:
+        return [modern_message(8000, seed) for seed in range(count)]
+    paths = [line.split(" ", 1)[1] for line in Path(corpus, "index").read_text().splitlines()]
+    return [on_the_wire(Path(corpus, x).read_bytes()) for x in paths[:: max(1, len(paths) // count)][:count]]
 
 
 def rate(mode: str, mail: list[bytes], folder: str) -> int:
@@ -39,6 +37,10 @@ def rate(mode: str, mail: list[bytes], folder: str) -> int:
 
 
 if __name__ == "__main__":
+    mail = sample(sys.argv[1] if sys.argv[1:] else None)
     for mode in ("after-queue", "before-queue"):
         with tempfile.TemporaryDirectory() as scratch:
-            print(f"{mode}: {rate(mode, sample(), scratch)} messages per CPU-second", flush=True)
+            print(
+                f"{mode}: {rate(mode, mail, scratch)} messages per CPU-second",
+                flush=True,
+            )

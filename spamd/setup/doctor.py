@@ -8,6 +8,7 @@ from spamd.config.postfix_tools import is_installed
 from spamd.failures import BadSettings, Failure
 from spamd.setup import postconf
 from spamd.setup.database_checks import check_database
+from spamd.setup.dns_checks import check_dns
 from spamd.setup.dovecot_checks import check_dovecot
 from spamd.setup.finding import Finding, ok, problem, warning
 from spamd.setup.policy_checks import check_refusing
@@ -38,6 +39,7 @@ def _findings(config: Path | None, postfix_folder: Path | None) -> Iterator[Find
     yield from check_database(settings)
     yield from check_ports(settings)
     yield from check_refusing(settings, settings.listeners)
+    yield from check_dns(settings)
     yield from check_unit(settings)
     yield from check_dovecot(settings)
     if is_installed():

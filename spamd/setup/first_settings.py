@@ -12,6 +12,10 @@ database: sqlite:////var/lib/spamd/spamd.db
 # Users report to spam@ and ham@ in these domains.
 domains: {json.dumps(list(domains), ensure_ascii=False)}
 
+# Check SPF, DKIM and DMARC, through the resolvers in /etc/resolv.conf.
+dns:
+  resolvers: [system]
+
 inbound:
   listen: "127.0.0.1:10025"
   relay: "smtp://127.0.0.1:10026"

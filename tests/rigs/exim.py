@@ -40,6 +40,8 @@ acl_smtp_data = check_data
 
 begin acl
 check_rcpt:
+  # It would ask the machine's resolver.
+  warn control = dkim_disable_verify
 .include FOLDER/acl-rcpt.conf
   require verify = recipient
   accept  authenticated = *

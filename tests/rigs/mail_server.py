@@ -76,6 +76,8 @@ printf '%s\n' 'Domain example.com' 'Selector test' 'KeyFile /etc/key.pem' 'TestP
   'InternalHosts 192.0.2.1' 'MTA ORIGINATING' 'On-Default accept' 'Socket inet:8891@127.0.0.1' \
   > /etc/opendkim.conf
 opendkim -x /etc/opendkim.conf
+echo nameserver 127.0.0.1 > /etc/resolv.conf
+dnsmasq --conf-file= --no-resolv --no-hosts --local=/#/ --listen-address=127.0.0.1 --bind-interfaces
 dovecot > /var/log/dovecot.log 2>&1
 """
 
@@ -133,7 +135,16 @@ class MailServer:
     """Serves example.com. Mail for other domains lands in a mailbox too, named after its local part."""
 
     def __enter__(self):
-        for name in ("postfix", "dovecot", "opendkim", "ip", "unshare", "nsenter", "start-stop-daemon"):
+        for name in (
+            "postfix",
+            "dovecot",
+            "opendkim",
+            "dnsmasq",
+            "ip",
+            "unshare",
+            "nsenter",
+            "start-stop-daemon",
+        ):
             program(name, root=True)
         if not (PROJECT / WHEELS).is_dir():
             pytest.skip("needs `make wheels`")
