@@ -10,6 +10,7 @@ from publicsuffixlist import PublicSuffixList
 _HOST = re.compile(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?>(?:[^/\\?#@]*+@)*)(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
+_HELD_HOST = re.compile(r"(?:https?(?:%3a|-3a|:)(?:%2f|[/_])++|[?&]domain=)([a-z0-9-]++\.[a-z0-9.-]++)", re.I)
 
 
 def link_host(url: str) -> str:
@@ -51,6 +52,15 @@ def link_domain(url: str) -> str:
 @functools.lru_cache(2048)
 def _domain_of_link(url: str) -> str:
     return registered_domain(link_host(url))
+
+
+def onward_domains(url: str) -> list[str]:
+    """The registered domains that a redirector's link names, as when a gateway has rewritten it.
+
+    >>> onward_domains("https://gateway.example/?url=https%3A%2F%2Fwww.example.net%2Fpay")
+    ['example.net']
+    """
+    return list(map(registered_domain, _HELD_HOST.findall(url, len("https://"))))
 
 
 def load_all_suffixes() -> None:

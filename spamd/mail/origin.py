@@ -4,6 +4,7 @@ import re
 
 from spamd.mail.domains import address_domain, registered_domain
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.mime.fields import name_and_address
 
 _TRACE = re.compile(rb"^received:(.*)", re.IGNORECASE | re.MULTILINE)
 # The client's name in the DNS, as Postfix and Sendmail or as Exim write it. Its HELO name is not taken.
@@ -11,6 +12,8 @@ _CLIENT_NAME = re.compile(rb" *+from (?:\S++\s++\(([\w.-]++) \[|([\w.-]++) \(\[[
 _RECIPIENT = re.compile(rb"\sfor <?([^\s<>;@]++@[\w.-]++)")
 _DESTINATION = re.compile(rb"^(?:to|cc|list-id|list-post):(.*)", re.IGNORECASE | re.MULTILINE)
 _HOST = re.compile(rb"[@<]([\w.-]++)(?!@)")
+_REPLY_TO = re.compile(rb"\n(?i:reply-to):(.*)")
+_PROOFS = ("dmarc=", "dkim=", "spf=")
 
 
 def is_proven(excerpt: Excerpt) -> bool:
@@ -22,6 +25,22 @@ def is_proven(excerpt: Excerpt) -> bool:
         return False
     domain = address_domain(excerpt.sender)
     return bool(domain) and domain in _passed(excerpt, ("dmarc=pass", "dkim=pass", "spf=pass"))
+
+
+def proof_of(excerpt: Excerpt) -> bool | None:
+    """Whether the domain in From is proven. None if it was not checked, or its check failed for the time."""
+    if not any(entry.startswith(_PROOFS) for entry in excerpt.authentication):
+        return None
+    if is_proven(excerpt):
+        return True
+    undecided = _passed(excerpt, ("dmarc=temperror", "dkim=temperror", "spf=temperror"))
+    return None if undecided & {address_domain(excerpt.sender), ""} else False
+
+
+def reply_address(excerpt: Excerpt) -> str:
+    """The first in Reply-To, if there is one."""
+    field = _REPLY_TO.search(b"\n" + excerpt.headers)
+    return name_and_address(field[1])[1] if field else ""
 
 
 def was_forwarded(excerpt: Excerpt) -> bool:

@@ -26,7 +26,7 @@ _STYLED = re.compile(f"[{_STYLES}][{_STYLES}]*+")
 
 _CYRILLIC = "аеорсухіјѕԁһԛԝӏАВЕКМНОРСТХУІЈЅ", "aeopcyxijsdhqwlABEKMHOPCTXYIJS"
 _GREEK = "οανικρτυχεϲΑΒΕΖΗΙΚΜΝΟΡΤΥΧɑɡ", "oavikptuxecABEZHIKMNOPTYXag"
-_TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
+TO_LATIN = str.maketrans(_CYRILLIC[0] + _GREEK[0], _CYRILLIC[1] + _GREEK[1])
 _TO_CYRILLIC = str.maketrans("aeopcyxABEKMHOPCTX", "аеорсухАВЕКМНОРСТХ")
 _FOREIGN = "\u0251\u0261\u0370-\u052f"
 _ANY_FOREIGN = re.compile(f"[{_FOREIGN}]")
@@ -63,7 +63,7 @@ def fold_lookalikes(text: str, suspects: str, signs: set[str]) -> str:
         signs.add("styled-letters")
     if not (is_styled or _ANY_FOREIGN.search(suspects)) or not _MIXED.search(folded):
         return folded
-    all_latin = folded.translate(_TO_LATIN)
+    all_latin = folded.translate(TO_LATIN)
     # With no real Cyrillic or Greek about, words made of lookalikes alone are disguises too.
     unmixed = _FOREIGN_WORD.sub(_unmix, folded) if _ANY_FOREIGN.search(all_latin) else all_latin
     if unmixed != folded:
@@ -75,7 +75,7 @@ def _unmix(match: re.Match[str]) -> str:
     word = match[0]
     if not _LATIN.search(word):
         return word
-    if (latin := word.translate(_TO_LATIN)).isascii():
+    if (latin := word.translate(TO_LATIN)).isascii():
         return latin
     cyrillic = word.translate(_TO_CYRILLIC)
     return word if _LATIN.search(cyrillic) or min(cyrillic) < "\u0400" else cyrillic
