@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
 
 wheels: | $(BIN)/pip  ## what the test of the README's install takes in place of the network
-	$(BIN)/pip wheel --quiet --wheel-dir .run/wheels . hatchling
+	$(BIN)/pip wheel --quiet --use-pep517 --wheel-dir .run/wheels . hatchling
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
