@@ -97,3 +97,14 @@ local_header_rewrite_clients =
     assert (letters.parse(signed)["From"], signed.count(b"DKIM-Signature:")) == ("first.last@example.com", 1)
     assert postfix.send(signed, USER)[0] == 250
     assert "dkim=pass" in letters.parse(postfix.take())["Authentication-Results"]
+
+
+def test_what_opendkim_verified_before_the_queue_reaches_the_allow_list(milter, tmp_path):
+    postfix = Postfix("after-queue.master.cf", main=milter)
+    daemon = Daemon(tmp_path, policy={"allow": [USER], "authserv_id": "mx.example.com"})
+    with postfix.behind(daemon), daemon:
+        note = letters.letter("Lunch", "Noon?", USER, FRIEND)
+        assert postfix.submit(note, to=[FRIEND])[0] == 250
+        for raw, is_allowed in ((postfix.take("outside").replace(b"\n", b"\r\n"), True), (note, False)):
+            assert postfix.send(raw, USER)[0] == 250
+            assert ("reason=allowed" in letters.parse(postfix.take())["X-Spam-Status"]) == is_allowed
