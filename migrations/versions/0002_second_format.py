@@ -1,4 +1,4 @@
-"""The second format: stamps on lessons, forgotten users, the timeline, trial mail and the roll."""
+"""The second format: stamps on lessons, forgotten users, the timeline, trial mail, the roll and the lists."""
 
 import contextlib
 import math
@@ -44,6 +44,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     _make_mail_traceable()
+    _add_shared_addresses_and_lists()
+
+
+def _add_shared_addresses_and_lists() -> None:
+    op.add_column("mail", sa.Column("sent_to", sa.Text(), nullable=False, server_default=""))
+    op.add_column("lessons", sa.Column("shared", sa.Text(), nullable=False, server_default=""))
+    op.create_table(
+        "list_entries",
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("sender", sa.Text(), nullable=False),
+        sa.Column("rule", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("scope", "sender"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "list_stamp",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("stamp", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
 
 
 def _make_mail_traceable() -> None:

@@ -11,3 +11,4 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
     trusted: bool = False  # the door vouches that one of the site's users sent it
     login: str | None = None  # that user's login, where the protocol carries it
     queue_id: str = ""  # the MTA's, likewise
+    originals: tuple[str, ...] = ()  # if given, for each recipient the address that the sender gave

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 import msgspec
@@ -16,6 +16,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
 from spamd.model.model import Model
 from spamd.service.admin.explanation import Explainer, Explanation
+from spamd.service.admin.listing import Listing
 from spamd.service.admin.logins import Logins
 from spamd.service.admin.overview import Overview, Standing, overview, score_bands, standing
 from spamd.service.admin.review import Review
@@ -23,9 +24,11 @@ from spamd.service.clock import Clock
 from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
 from spamd.service.reports.feedback import Feedback
+from spamd.service.reports.mailbox import Mailboxes
 from spamd.service.reports.peers import Peers
 from spamd.service.reports.receipts import Receipt
 from spamd.service.reports.replies import note_sent
+from spamd.service.scan.copies import Copies, share_out
 from spamd.service.scan.journal import Journal, Sent
 from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
@@ -35,7 +38,9 @@ from spamd.service.scan.trace import Trace, read_trace
 from spamd.service.scan.verdict import Marker, Verdict
 from spamd.service.users.addresses import Addresses
 from spamd.service.users.names import Users, home_domain, normal
-from spamd.store.records import Arrival, Mail, fold, new_id
+from spamd.service.users.readers import Readers
+from spamd.service.users.recipients import ANYONE, Recipient, recipient, recipients_of
+from spamd.store.records import Arrival, Mail, fold, new_id, time_of
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -50,12 +55,7 @@ _UNDELIVERED = {"refused": Count.REFUSED, "deferred": Count.DEFERRED}
 class Incoming(msgspec.Struct, frozen=True, gc=False):
     raw: bytes
     envelope: Envelope
-    personal: bool = False  # each recipient gets a scan of their own
-
-    @property
-    def audiences(self) -> list[tuple[str, ...]]:
-        recipients = self.envelope.recipients
-        return [(recipient,) for recipient in recipients] if self.personal else [recipients]
+    copies: Copies = Copies.ONE
 
     @property
     def trace(self) -> Trace:
@@ -68,9 +68,18 @@ class Scan(msgspec.Struct, frozen=True, gc=False):
     edits: Edits
     refuse: bool = False  # honour it only before the queue, where it causes no bounce
     excerpt: Excerpt | None = None
-    users: tuple[str, ...] = ()
+    recipients: Mapping[int, Recipient] = {}  # those who get this copy, by their place in the envelope
     seconds: float = 0.0
     trace: Trace = Trace()
+
+    @property
+    def users(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(x.user for x in self.recipients.values()))
+
+    def only_for(self, places: Iterable[int], is_delivered: bool) -> "Scan":
+        """For recipients whose fates differed. The id that the mail bears stays with those who got it."""
+        own_id = self.id if is_delivered else new_id(time_of(self.id))
+        return msgspec.structs.replace(self, id=own_id, recipients={x: self.recipients[x] for x in places})
 
 
 class Service:
@@ -88,6 +97,7 @@ class Service:
         self.users = Users(settings.aliases)
         self.read = Reader(settings)
         self.review, self.logins = Review(settings, store, clock), Logins(store, clock)
+        self.lists = Listing(settings, store.lists, clock)
         self._mirror = Mirror(settings, store)
         self._judge, self._policy = Judge(settings, model, self._mirror), Policy(settings)
         self._explainer = Explainer(settings, store.feed, self._mirror, clock)
@@ -95,8 +105,9 @@ class Service:
         self._addresses = Addresses(settings, self.users)
         is_alone = settings.workers == 1 and store.database.is_sqlite
         self._peers = None if is_alone else Peers(store.roll, clock)
-        self._feedback = Feedback(settings, store, self._addresses, clock, self._peers)
-        self._journal = Journal(store.mail, lambda batch: note_sent(store, batch))
+        mailboxes = Mailboxes(store.mail, self.users, Readers(settings, self.users, store.mail.users))
+        self._feedback = Feedback(settings, store, self._addresses, mailboxes, clock, self._peers)
+        self._journal = Journal(store.mail, lambda batch: note_sent(store, mailboxes, batch))
         self._log_mail = log_mail
 
     def scan(self, raw: bytes, envelope: Envelope) -> Scan:
@@ -104,7 +115,10 @@ class Service:
         return self.scan_all([Incoming(raw, envelope)])[0][0]
 
     def scan_all(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
-        """Never raises. Several messages together take much less work than one after another."""
+        """For each message, a scan for each of its copies. Never raises.
+
+        Several messages together take much less work than one after another.
+        """
         try:
             return self._scan(batch)
         except Exception as error:
@@ -112,26 +126,39 @@ class Service:
                 return [self.scan_all([incoming])[0] for incoming in batch]
             log.error("scoring failed, so the message goes on untagged: %s", describe_fault(error))
             edits, trace = self._marker.unscored(), batch[0].trace
-            return [[Scan(new_id(self.clock.now()), None, edits, trace=trace) for _ in batch[0].audiences]]
+            everyone = dict.fromkeys(range(len(batch[0].envelope.recipients)), ANYONE)
+            return [[Scan(new_id(self.clock.now()), None, edits, recipients=everyone, trace=trace)]]
 
     def _scan(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
         started, now, judge = time.perf_counter(), self.clock.now(), self._judge
-        cases, owners = [], []
-        found: list[list[Scan]] = []
-        for incoming, excerpt in zip(batch, self.read.all([x.raw for x in batch]), strict=True):
-            found.append([])
-            trace = incoming.trace
-            for recipients in incoming.audiences:
-                users = tuple(dict.fromkeys(map(self.users.of, recipients)))
-                cases.append(Case(judge.in_context(excerpt, users), incoming.envelope.sender, users))
-                owners.append((found[-1], recipients, trace))
-        verdicts = judge.verdicts(cases, now)
+        traces, cases = [incoming.trace for incoming in batch], []
+        for incoming, trace, excerpt in zip(
+            batch, traces, self.read.all([x.raw for x in batch]), strict=True
+        ):
+            sender = incoming.envelope.sender
+            recipients = recipients_of(self.users, incoming.envelope, incoming.raw) or [ANYONE]
+            cases.append(
+                [Case(judge.in_context(excerpt, x.names), sender, x, trace.client) for x in recipients]
+            )
+        verdicts = iter(judge.verdicts([case for own in cases for case in own], now))
         seconds = (time.perf_counter() - started) / len(batch)
-        for (scans, recipients, trace), case, verdict in zip(owners, cases, verdicts, strict=True):
-            edits = self._marker.edits(mail_id := new_id(now), verdict)
-            refuse = self._policy.refuses(verdict, recipients, case.users)
-            scans.append(Scan(mail_id, verdict, edits, refuse, case.excerpt, case.users, seconds, trace))
+        found = []
+        for incoming, trace, own in zip(batch, traces, cases, strict=True):
+            judged = [(case, next(verdicts)) for case in own]
+            copies = share_out(judged, incoming.copies)
+            found.append(
+                [self._copy({x: judged[x] for x in places}, now, seconds, trace) for places in copies]
+            )
         return found
+
+    def _copy(
+        self, judged: dict[int, tuple[Case, Verdict]], now: float, seconds: float, trace: Trace
+    ) -> Scan:
+        case, verdict = self._judge.as_one(list(judged.values()), now)
+        refuse = all(self._policy.refuses(own, each.recipient) for each, own in judged.values())
+        recipients = {place: each.recipient for place, (each, _) in judged.items()}
+        edits = self._marker.edits(mail_id := new_id(now), verdict)
+        return Scan(mail_id, verdict, edits, refuse, case.excerpt, recipients, seconds, trace)
 
     def remember(self, scan: Scan, outcome: Outcome = "delivered", queued_as: str = "") -> None:
         """Once for each scan, when its fate is known. `queued_as` is the next hop's queue id."""
@@ -153,7 +180,7 @@ class Service:
         mail = Mail(
             id=scan.id,
             sender=excerpt.sender[:200],
-            users="\n".join(scan.users),
+            users="",
             subject=excerpt.subject,
             label=verdict.label,
             score=verdict.score,
@@ -165,7 +192,7 @@ class Service:
             client=scan.trace.client,
             queue_id=queue_id,
             queued_as=queued_as,
-        )
+        ).to({x.user: x.sent_to for x in sorted(scan.recipients.values(), key=lambda x: bool(x.sent_to))})
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
         ):
@@ -229,6 +256,11 @@ class Service:
             )
 
     @property
+    def tags_to_remove(self) -> tuple[str, ...]:
+        """From the Subject of outbound replies. In a trial a tag is another filter's."""
+        return () if self.settings.tagging.trial else self.settings.tags
+
+    @property
     def is_ready(self) -> bool:
         """Whether the model knows enough to tag mail."""
         return self._judge.on_one_model(lambda model: model.ready)
@@ -237,7 +269,10 @@ class Service:
         """`mail` is given for a remembered message, whose excerpt has its context already."""
         self._mirror.refresh(self.clock.now())
         excerpt = excerpt if mail else self._judge.in_context(excerpt, users)
-        return self._judge.on_one_model(lambda model: self._explainer.explain(model, excerpt, users, mail))
+        sent_to = mail.recipients if mail else {}
+        recipients = [recipient(self.users, user, sent_to.get(user, "")) for user in users] or [ANYONE]
+        cases = [Case(excerpt, "", x, mail.client if mail else "") for x in recipients]
+        return self._judge.on_one_model(lambda model: self._explainer.explain(model, cases, mail))
 
     def overview(self, days: int) -> Overview:
         return overview(self.settings, self._store, self.clock.now(), days)

@@ -9,7 +9,7 @@ from spamd.store import schema
 from spamd.store.checkpoints import drop_outdated
 from spamd.store.lessons import BATCH, chunks, remove
 from spamd.store.people import note_erasure
-from spamd.store.records import ADMIN, Lesson
+from spamd.store.records import ADMIN, Lesson, Mail
 from spamd.store.store import Store
 
 
@@ -29,18 +29,20 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Lesson], bool], now
     positions = [*_admin_lessons(store, is_theirs), *store.lessons.damaged()]  # those could be anyone's
     with store.database.exclusive() as connection:
         note_erasure(connection, user, now)
-        query = sa.select(mail.c.id, mail.c.users).where(mail.c.users.contains(user, autoescape=True))
-        owners = {key: users.split("\n") for key, users in connection.execute(query)}
-        others = {key: [x for x in users if x != user] for key, users in owners.items() if user in users}
+        query = sa.select(*mail.c[Mail._fields]).where(mail.c.users.contains(user, autoescape=True))
+        theirs = (x for row in connection.execute(query) if user in (x := Mail(*row)).recipients)
+        others = {x.id: x.to({name: to for name, to in x.recipients.items() if name != user}) for x in theirs}
         removed = remove(connection, (lessons.c.teacher == user) | (lessons.c.owner == user))
         removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
-        for chunk in chunks([key for key, users in others.items() if not users]):
+        for chunk in chunks([key for key, rest in others.items() if not rest.users]):
             removed += remove(connection, lessons.c.mail_id.in_(chunk))
             for table in (mail, schema.excerpts):
                 connection.execute(table.delete().where(table.c.id.in_(chunk)))
-        for key, users in others.items():
-            if users:
-                connection.execute(mail.update().where(mail.c.id == key).values(users="\n".join(users)))
+        for key, rest in others.items():
+            if rest.users:
+                change = mail.update().where(mail.c.id == key)
+                connection.execute(change.values(users=rest.users, sent_to=rest.sent_to))
+        store.lists.erase_scope(connection, user)
         connection.execute(schema.sketches.delete().where(schema.sketches.c.owner == user))
         for table in (schema.users, schema.activity, schema.correspondents, schema.secret_keys):
             connection.execute(table.delete().where(table.c.name == user))

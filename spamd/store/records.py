@@ -7,7 +7,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -38,6 +38,7 @@ class Lesson(NamedTuple):
     replaces: int | None = None
     in_force: bool = True
     stamp: int = 0  # of the append that added it
+    shared: str = ""  # the shared address by which a reported message reached its mailbox
 
 
 def lessons_in(rows: Iterable[Any]) -> list[Lesson]:
@@ -109,6 +110,24 @@ class Mail(NamedTuple):
     queue_id: str = ""  # that the MTA gave it
     queued_as: str = ""  # that the next hop gave it
     clues: bytes | None = b""  # what weighed most on arrival; see service/scan/clues.py
+    sent_to: str = ""  # a line for each address: alone if it led to all users, else with its users, by tabs
+
+    @property
+    def recipients(self) -> dict[str, str]:
+        """Each user, with the address that the sender gave if that was another."""
+        found = dict.fromkeys(self.users.split("\n"), "")
+        for address, *users in (line.split("\t") for line in self.sent_to.split("\n") if line):
+            found.update(dict.fromkeys(users or found, address))
+        return found
+
+    def to(self, recipients: Mapping[str, str]) -> "Mail":
+        """With these `recipients` in the place of its own."""
+        led: dict[str, list[str]] = {}
+        for user, address in recipients.items():
+            if address:
+                led.setdefault(address, []).append(user)
+        lines = ("\t".join([x, *users]) if len(users) < len(recipients) else x for x, users in led.items())
+        return self._replace(users="\n".join(recipients), sent_to="\n".join(lines))
 
     @property
     def fate(self) -> str:

@@ -25,6 +25,8 @@ ENTRY = np.dtype([("id", "S32"), ("anchors", "<u4", (SKETCH_BYTES // 4,))])
 BLOCK_MESSAGES = 512
 BLOCK_SECONDS = 6 * 3600
 LOWEST_BAND, HIGHEST_BAND = -20, 30
+CROWD = 50  # mail for so many users is indexed once, and not for each
+_CROWDS = "\n"  # the owner of that index, which no user's name can be
 _EXPIRY_BATCH = 2000
 _ROWS_AT_ONCE = 32
 _WHOLE = sa.select(*mail.c[Mail._fields], excerpts.c.excerpt).join(excerpts, excerpts.c.id == mail.c.id)
@@ -76,25 +78,40 @@ class RememberedMail:
             if self._block_size >= BLOCK_MESSAGES or abs(message.time - time_of(self._block)) > BLOCK_SECONDS:
                 self._block, self._block_size = message.id, 0
             self._block_size += 1
-            for user in message.users.split("\n"):
+            users = message.users.split("\n")
+            for user in users if len(users) < CROWD else [_CROWDS]:
                 entries[user, self._block].append(message.id.encode() + sketch)
         return [
             {"owner": user, "block": block, "entries": b"".join(x)} for (user, block), x in entries.items()
         ]
 
-    def index(self, user: str, since: float = 0) -> npt.NDArray[np.void]:
-        """The user's ENTRY records: all from `since` on, and some from just before."""
-        query = _BLOCKS.order_by(sketches.c.block).where(
-            sketches.c.owner == user, sketches.c.block >= first_id(since - BLOCK_SECONDS)
-        )
+    def index(self, *users: str) -> npt.NDArray[np.void]:
+        """The ENTRY records of the mail of these users."""
+        lines = sa.literal("\n") + mail.c.users + sa.literal("\n")
         with self._database.read() as connection:
-            return np.frombuffer(
-                b"".join(x.entries for x in connection.execute(query) if _is_sound(x)), ENTRY
-            )
+            own, crowds = _index_of(connection, users), _index_of(connection, [_CROWDS])
+            is_theirs = sa.or_(*(lines.contains(f"\n{user}\n", autoescape=True) for user in users))
+            theirs = [
+                key.encode()
+                for chunk in chunks([key.decode() for key in crowds["id"]])
+                for key in connection.scalars(sa.select(mail.c.id).where(mail.c.id.in_(chunk), is_theirs))
+            ]
+        if len(users) == 1 and not theirs:
+            return own
+        entries = np.concatenate([own, crowds[np.isin(crowds["id"], np.array(theirs, "S32"))]])
+        return entries[np.unique(entries["id"], return_index=True)[1]]
+
+    def users(self) -> list[str]:
+        """All who have an index of their own. It steps from one to the next, past their blocks."""
+        first = sa.select(sa.func.min(sketches.c.owner).label("name"))
+        found = first.cte("found", recursive=True)
+        following = first.where(sketches.c.owner > found.c.name).scalar_subquery()
+        found = found.union_all(sa.select(following).where(found.c.name.is_not(None)))
+        return [name for (name,) in self._database.rows(sa.select(found)) if name and name != _CROWDS]
 
     def has_only_other_domains(self, domain: str) -> bool:
         """Whether mail is remembered, but none for a user in this domain."""
-        anyone = sa.select(sketches.c.owner).limit(1)
+        anyone = sa.select(sketches.c.owner).where(sketches.c.owner != _CROWDS).limit(1)
         with self._database.read() as connection:
             in_domain = connection.scalar(
                 anyone.where(sketches.c.owner.endswith(f"@{domain}", autoescape=True))
@@ -140,8 +157,13 @@ class RememberedMail:
 def _without(erased: Erasures, arrivals: Sequence[Arrival]) -> Iterator[Arrival]:
     for arrival in arrivals:
         message = arrival.mail
-        if users := [x for x in message.users.split("\n") if not erased.cover(x, message.time)]:
-            yield arrival._replace(mail=message._replace(users="\n".join(users)))
+        if rest := {x: to for x, to in message.recipients.items() if not erased.cover(x, message.time)}:
+            yield arrival._replace(mail=message.to(rest))
+
+
+def _index_of(connection: sa.Connection, owners: Sequence[str]) -> npt.NDArray[np.void]:
+    blocks = connection.execute(_BLOCKS.where(sketches.c.owner.in_(owners)).order_by(sketches.c.block))
+    return np.frombuffer(b"".join(x.entries for x in blocks if _is_sound(x)), ENTRY)
 
 
 def _is_sound(block: Any) -> bool:

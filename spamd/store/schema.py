@@ -31,7 +31,7 @@ lessons = sa.Table(
     _column("label", sa.Text),
     _column("source", sa.Text),
     _column("teacher", sa.Text),  # empty for the admin
-    _column("owner", sa.Text),  # whose mailbox the admin took it from, if the message tells
+    _column("owner", sa.Text),  # whose mailbox it came from, if that is known and not the teacher's
     _column("identity", sa.Text),
     sa.Column("mail_id", sa.Text),
     sa.Column("verdict", sa.Text),
@@ -39,6 +39,7 @@ lessons = sa.Table(
     _column("signature", sa.LargeBinary),
     _column("excerpt", sa.LargeBinary),  # late, so that SQLite reads what precedes it quickly
     sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"),  # see head.py
+    sa.Column("shared", sa.Text, nullable=False, server_default=""),  # see Lesson
     sa.Index("lessons_by_copy", "copy_key", "label"),
     sa.Index("lessons_by_identity", "identity"),
     sa.Index("lessons_by_mail", "mail_id"),
@@ -64,6 +65,7 @@ mail = sa.Table(
         for name in ("folded_name", "message_id", "client", "queue_id", "queued_as")
     ),
     sa.Column("clues", sa.LargeBinary),
+    sa.Column("sent_to", sa.Text, nullable=False, server_default=""),  # see Mail.recipients
     sqlite_with_rowid=False,
 )
 
@@ -138,6 +140,21 @@ secret_keys = sa.Table(
     _column("name", sa.Text),
     _column("time", sa.Double),
     _column("revoked", sa.Boolean),
+)
+
+list_entries = sa.Table(
+    "list_entries",
+    metadata,
+    _column("scope", sa.Text, key=True),
+    _column("sender", sa.Text, key=True),
+    _column("rule", sa.Text),
+    _column("time", sa.Double),
+    sqlite_with_rowid=False,
+)
+
+# One row, or none before the first entry. Workers read the entries again when it changes.
+list_stamp = sa.Table(
+    "list_stamp", metadata, _column("id", sa.Integer, key=True), _column("stamp", sa.BigInteger)
 )
 
 checkpoints = sa.Table(

@@ -54,7 +54,7 @@ def _in_sender(text: str) -> Condition:
 
 
 def _in_recipient(text: str) -> Condition:
-    return _holds(mail.c.users, text.lower())
+    return _holds(mail.c.users, text.lower()) | _holds(mail.c.sent_to, text.lower())
 
 
 def _in_trace(text: str) -> Condition:

@@ -10,6 +10,7 @@ from spamd.store.feed import Feed
 from spamd.store.history import History
 from spamd.store.leases import Leases, RollCall
 from spamd.store.lessons import LessonLog
+from spamd.store.lists import ListTable
 from spamd.store.logins import LoginTable
 from spamd.store.migrate import REVISION, migrate, revision_of
 from spamd.store.people import People
@@ -30,6 +31,7 @@ class Store:
         self.checkpoints = Checkpoints(database)
         self.mail = RememberedMail(database)
         self.people = People(database)
+        self.lists = ListTable(database)
         self.history = History(database)
         self.leases = Leases(database)
         self.timeline = Timeline(database)

@@ -5,6 +5,7 @@ import pytest
 from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
+from spamd.service.scan.copies import Copies
 from spamd.service.service import Incoming
 from spamd.service.users.secret_keys import digest, new_key
 from spamd.store.lessons import Selection
@@ -194,7 +195,7 @@ def test_someone_a_user_wrote_to_is_known_to_that_user_alone(site):
     site.clock.sleep(10)
     site.catch_up()
     answer = letters.letter("Hello", "Good to hear from you.")
-    [scans] = site.service.scan_all([Incoming(answer, Envelope("", (USER, COLLEAGUE)), personal=True)])
+    [scans] = site.service.scan_all([Incoming(answer, Envelope("", (USER, COLLEAGUE)), Copies.BY_SCORE)])
     signs = [scan.excerpt.signs for scan in scans]
     assert ["known-correspondent" in x for x in signs] == [True, False]
 

@@ -6,6 +6,7 @@ from spamd.lesson import DAY
 from spamd.mail.edits import splice
 from spamd.service.envelope import Envelope
 from spamd.service.scan import mirror
+from spamd.service.scan.copies import Copies
 from spamd.service.scan.judge import Judge
 from spamd.service.scan.policy import Policy
 from spamd.service.service import Incoming
@@ -102,10 +103,13 @@ def test_header_only_mode_keeps_the_subject(tmp_path):
 def test_each_message_of_a_batch_gets_its_own_verdict_and_a_fault_leaves_only_one_untagged(site, monkeypatch):
     site.train()
     raws, read = [letters.spam(1), letters.ham(1), b"faulty", letters.spam(2)], site.service.read.all
-    batch = [Incoming(raw, Envelope("", (USER, COLLEAGUE)), personal=raw == raws[1]) for raw in raws]
+    batch = [
+        Incoming(raw, Envelope("", (USER, COLLEAGUE)), Copies.BY_SCORE if raw == raws[1] else Copies.ONE)
+        for raw in raws
+    ]
     together = site.service.scan_all(batch)
     assert [scans[0].verdict for scans in together] == [site.verdict(raw, USER, COLLEAGUE) for raw in raws]
-    assert [scan.users for scan in together[1]] == [(USER,), (COLLEAGUE,)]
+    assert [scan.users for scan in together[1]] == [(USER, COLLEAGUE)]
     monkeypatch.setattr(site.service.read, "all", lambda raws: 1 / 0 if b"faulty" in raws else read(raws))
     verdicts = [scans[0].verdict for scans in site.service.scan_all(batch)]
     assert [verdict and verdict.label for verdict in verdicts] == ["spam", "ham", None, "spam"]

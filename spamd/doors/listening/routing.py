@@ -41,19 +41,19 @@ class ReportRouter:
             return original
         return recipient if self._service.is_feedback(recipient, envelope, raw) else None
 
-    async def route(
-        self, raw: bytes, envelope: Envelope, originals: Sequence[str] = (), overflow: Overflow | None = None
-    ) -> Routed | None:
+    async def route(self, raw: bytes, envelope: Envelope, overflow: Overflow | None = None) -> Routed | None:
         """None for ordinary mail. After an overflow `raw` is only a part, which is never learned."""
         shown = raw if envelope.trusted else None  # a user's redirect shows only in the message
-        pairs = zip(envelope.recipients, originals or envelope.recipients, strict=True)
+        pairs = zip(envelope.recipients, envelope.originals or envelope.recipients, strict=True)
         found = [self.feedback_address(recipient, original, envelope, shown) for recipient, original in pairs]
         if not any(found):
             return None
-        report = replace(envelope, recipients=tuple(filter(None, found)))
+        report = replace(envelope, recipients=tuple(filter(None, found)), originals=())
         others = tuple(x for x, address in zip(envelope.recipients, found, strict=True) if not address)
         answer = OVERFLOWS[overflow] if overflow else await self._learn(raw, report)
-        return Routed(answer, [bool(address) for address in found], replace(envelope, recipients=others))
+        return Routed(
+            answer, [bool(address) for address in found], replace(envelope, recipients=others, originals=())
+        )
 
     async def _learn(self, raw: bytes, envelope: Envelope) -> Answer:
         try:

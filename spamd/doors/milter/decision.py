@@ -8,7 +8,7 @@ from spamd.doors.listening.routing import ReportRouter
 from spamd.doors.listening.scanner import Scanner
 from spamd.doors.milter.packets import CONTINUE, DISCARD, refusal, remove_recipient
 from spamd.doors.milter.session import Message
-from spamd.mail.edits import MAX_CHANGES, header_changes
+from spamd.mail.edits import MAX_CHANGES, header_changes, untagging_changes
 from spamd.service.envelope import Envelope
 from spamd.service.service import Incoming, Service
 
@@ -32,7 +32,8 @@ class Decider:
     async def _pass_on(self, message: Message, envelope: Envelope, removals: bytes) -> bytes:
         if envelope.trusted:
             self._service.sent(message.raw, envelope)
-            return removals + CONTINUE
+            changes = untagging_changes(message.raw, self._service.tags_to_remove)
+            return b"".join([removals, *map(message.terms.header_change, changes), CONTINUE])
         if message.overflow and message.lacks_headers:  # forged copies of ours could not be found
             return refusal(OVERFLOWS[message.overflow])
         [scan] = await self._scanner.scan(Incoming(message.raw, envelope))

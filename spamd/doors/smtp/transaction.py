@@ -1,7 +1,9 @@
 """One message through the proxy: its recipients are sorted, reports are learned, and mail is relayed."""
 
+import contextlib
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -15,9 +17,10 @@ from spamd.doors.smtp.loops import MAX_LAPS
 from spamd.doors.smtp.next_hop import Pieces
 from spamd.doors.smtp.proxy import DOT_SECONDS, RCPT_SECONDS, Proxy
 from spamd.doors.smtp.reply import Reply
-from spamd.mail.edits import splice
+from spamd.mail.edits import splice, untagged_reply
 from spamd.mail.login import without_login
 from spamd.service.envelope import Envelope
+from spamd.service.scan.copies import Copies
 from spamd.service.service import Incoming, Scan
 
 log = logging.getLogger(__name__)
@@ -62,25 +65,22 @@ class Transaction:
         self._deadline = proxy.deadline(DOT_SECONDS)
         envelope = self._envelope(ordinary)
         if proxy.trusted or ordinary != self._relayed:  # else RCPT has shown that it is no report
-            routed = await proxy.reports.route(raw, envelope, [path.original for path in ordinary])
+            routed = await proxy.reports.route(raw, envelope)
         if routed:
             ordinary = [path for path, flag in zip(ordinary, routed.is_report, strict=True) if not flag]
-            envelope = routed.others
+            envelope = self._envelope(ordinary)
         if proxy.lmtp:
-            scans = iter(await self._scanner.scan(Incoming(raw, envelope, personal=True)) if ordinary else ())
-            for number, recipient in enumerate(self.recipients):
-                if routed and routed.is_report[number]:
-                    yield replies.prose(routed.answer)
-                else:
-                    yield await self._filter(raw, next(scans), [recipient])
-                self._deadline = proxy.deadline(DOT_SECONDS)  # the MTA times each reply on its own
+            async with contextlib.aclosing(self._filter_each(raw, envelope, ordinary)) as results:
+                for number in range(len(self.recipients)):
+                    is_report = routed and routed.is_report[number]
+                    yield replies.prose(routed.answer) if routed and is_report else await anext(results)
+                    self._deadline = proxy.deadline(DOT_SECONDS)  # the MTA times each reply on its own
         elif routed and not routed.goes_on:
             yield replies.prose(routed.answer)
         elif proxy.trusted:
             yield await self._send_out(raw, envelope, ordinary)
         else:
-            [scan] = await self._scanner.scan(Incoming(raw, envelope))
-            yield await self._filter(raw, scan, ordinary)
+            yield await self._filter(raw, envelope, ordinary)
 
     def close(self) -> None:
         self._delivery.close()
@@ -101,24 +101,71 @@ class Transaction:
     async def _send_out(self, raw: bytes, envelope: Envelope, recipients: list[Path]) -> Reply:
         if self._proxy.loops.laps(raw) >= MAX_LAPS:
             return _loop()
-        result = replies.one_for_all(await self._send(without_login(raw), recipients))
+        message = without_login(untagged_reply(raw, self._service.tags_to_remove))
+        result = replies.one_for_all(await self._send(message, recipients))
         if result.ok:
             _record(self._service.sent, raw, envelope)
         return result
 
-    async def _filter(self, raw: bytes, scan: Scan, recipients: list[Path]) -> Reply:
-        loops = self._proxy.loops
-        if (laps := loops.laps(raw)) >= MAX_LAPS:
+    async def _filter(self, raw: bytes, envelope: Envelope, recipients: list[Path]) -> Reply:
+        """Recipients whose verdicts differ get a copy each. They still share one reply."""
+        if (laps := self._proxy.loops.laps(raw)) >= MAX_LAPS:
             return _loop()
-        if scan.refuse and self._proxy.before_queue:
-            _record(self._service.remember, scan, "refused")
+        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_VERDICT))
+        if self._proxy.before_queue and all(scan.refuse for scan in scans):
+            for scan in scans:
+                _record(self._service.remember, scan, "refused")
             return replies.prose(SPAM)
-        message = await edit_headers(splice, raw, scan.edits)
-        loops.note(scan.id, laps)
-        results = await self._send(message, recipients)
-        best = min([result.code for result in results])  # whoever has the mail must be able to report it
-        _record(self._service.remember, scan, OUTCOMES[best // 100], results[0].queued_as)
+        results: list[Reply] = []
+        # A retry repeats the copies that went before a failure. So the tagged one, which is the likelier
+        # to fail, goes first, and none goes once a retry is certain.
+        for scan in sorted(scans, key=lambda scan: not scan.edits.tag):
+            own = [result for result in results if result.code // 100 == 4]
+            own = own or await self._relay(raw, scan, laps, [recipients[x] for x in scan.recipients])
+            best = min([result.code for result in own])  # whoever has the mail must be able to report it
+            _record(self._service.remember, scan, OUTCOMES[best // 100], own[0].queued_as)
+            results += own
         return replies.one_for_all(results)
+
+    async def _filter_each(
+        self, raw: bytes, envelope: Envelope, recipients: list[Path]
+    ) -> AsyncGenerator[Reply]:
+        """A reply for each recipient. Those with one scan and one fate are remembered as one message."""
+        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_SCORE))
+        by_place = {place: scan for scan in scans for place in scan.recipients}
+        laps = self._proxy.loops.laps(raw)
+        fates: dict[tuple[str, str], dict[int, Reply]] = defaultdict(dict)
+        try:
+            for place, recipient in enumerate(recipients):
+                scan = by_place[place]
+                if laps >= MAX_LAPS:
+                    yield _loop()
+                    continue
+                if scan.refuse and self._proxy.before_queue:
+                    result = replies.prose(SPAM)
+                else:
+                    [result] = await self._relay(raw, scan, laps, [recipient])
+                fates[scan.id, OUTCOMES[result.code // 100]][place] = result
+                if place == len(recipients) - 1:
+                    self._remember_each(by_place, fates)
+                yield result
+        finally:
+            self._remember_each(by_place, fates)
+
+    def _remember_each(
+        self, scans: Mapping[int, Scan], fates: dict[tuple[str, str], dict[int, Reply]]
+    ) -> None:
+        """Empties `fates`."""
+        for (_, outcome), results in fates.items():
+            place, result = next(iter(results.items()))
+            scan = scans[place].only_for(results, is_delivered=result.ok)
+            _record(self._service.remember, scan, outcome, result.queued_as)
+        fates.clear()
+
+    async def _relay(self, raw: bytes, scan: Scan, laps: int, recipients: list[Path]) -> list[Reply]:
+        message = await edit_headers(splice, raw, scan.edits)
+        self._proxy.loops.note(scan.id, laps)
+        return await self._send(message, recipients)
 
     async def _send(self, message: Pieces, recipients: list[Path]) -> list[Reply]:
         if recipients != self._relayed:
@@ -131,7 +178,11 @@ class Transaction:
         return await self._delivery.send(message, self._deadline)
 
     def _envelope(self, recipients: Sequence[Path]) -> Envelope:
-        return replace(self._from, recipients=tuple([path.address for path in recipients]))
+        # Before the queue an ORCPT is the sender's own claim, and no alias has been expanded.
+        originals = () if self._proxy.before_queue else tuple([path.original for path in recipients])
+        return replace(
+            self._from, recipients=tuple([path.address for path in recipients]), originals=originals
+        )
 
 
 def _record(call: Callable[..., None], *arguments: object) -> None:

@@ -1,7 +1,7 @@
 """Why a message gets its verdict: the rule that decided, the evidence, and the lessons that bear on it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from spamd.config.settings import Settings
@@ -12,10 +12,11 @@ from spamd.likeness.identity import identity
 from spamd.likeness.signature import nearness_to, signature
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
+from spamd.service.admin.listing import tell_matches
 from spamd.service.admin.weighing import FAINTEST, Clue, weigh
 from spamd.service.admin.wording import still_needed
 from spamd.service.clock import Clock
-from spamd.service.scan.judge import Case, Judge, sole
+from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.overrides import MAX_OVERRIDES
 from spamd.service.scan.policy import Policy
@@ -29,8 +30,8 @@ _BECAUSE: dict[str, str] = {
     Reason.MODEL: "The model decided.",
     Reason.UNTRAINED: "The model knows too little to be believed, so it tags nothing.",
     Reason.REPORTED: "A lesson about this message or a near copy overrides the model.",
-    Reason.ALLOWED: "The sender is in policy.allow, and passed authentication.",
-    Reason.BLOCKED: "The sender is in policy.block.",
+    Reason.ALLOWED: "The sender is allowed.",
+    Reason.BLOCKED: "The sender is blocked.",
     Reason.EXEMPT: "Every recipient is in policy.exempt.",
 }
 _BY_OPENING = " Only the opening of the text counts, because the rest looks like padding."
@@ -88,6 +89,7 @@ class Explanation:
     shares: dict[str, float]  # each model's, and the fixed ones: they add up to the score
     clues: list[Clue]  # strongest first
     lessons: list[Bearing]
+    listed: list[str]  # why other allow and block entries that name the sender do not decide
 
     def account(self, strongest: int) -> Account:
         for_spam = [x for x in self.clues if x.points >= FAINTEST][:strongest]
@@ -101,30 +103,34 @@ class Explainer:
         self._settings, self._feed, self._mirror, self._clock = settings, feed, mirror, clock
         self._extractor, self._policy = Extractor(settings.features), Policy(settings)
 
-    def explain(
-        self, model: Model, excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None
-    ) -> Explanation:
-        """Blocks. The mirror must be fresh."""
-        now, own, user = self._clock.now(), identity(excerpt), sole(users)
-        judge = Judge(self._settings, lambda: model, self._mirror)
-        (verdict,) = judge.verdicts([Case(excerpt, users=users)], now)
+    def explain(self, model: Model, cases: Sequence[Case], mail: Mail | None) -> Explanation:
+        """One message, for each of its recipients. Blocks, and the mirror must be fresh."""
+        now, judge = self._clock.now(), Judge(self._settings, lambda: model, self._mirror)
+        case, verdict = judge.as_one(list(zip(cases, judge.verdicts(cases, now), strict=True)), now)
+        excerpt, own, user = case.excerpt, identity(case.excerpt), case.recipient.user or None
         weighing = weigh(model, self._extractor, self._policy, excerpt, user)
         fixed, decisive = {"baseline": weighing.baseline}, None
         if verdict.reason is not Reason.MODEL and abs(added := verdict.score - weighing.score) > 1e-6:
             fixed[_ADJUSTMENTS.get(verdict.reason, f"{verdict.reason} by policy")] = added
         if verdict.reason is Reason.REPORTED and verdict.scores:
             by_model = self._policy.by_model(verdict.scores.log_odds, model.ready)
-            decisive = self._mirror.overrides.against(by_model.label, excerpt, user, now)
+            decisive = self._mirror.overrides.disputing(by_model.label, excerpt, now).against(
+                by_model.label, case.recipient
+            )
         candidates = self._feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
         bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
+        listed = tell_matches(self._mirror.lists, case, verdict.reason)
+        is_by_entry = verdict.reason in (Reason.ALLOWED, Reason.BLOCKED) and listed
+        because = listed.pop(0) if is_by_entry else self._because(model, verdict)
         return Explanation(
             verdict=verdict,
-            because=self._because(model, verdict) + _BY_OPENING * weighing.is_by_opening,
+            because=because + _BY_OPENING * weighing.is_by_opening,
             because_then=_BECAUSE.get(mail.reason, "") if mail and mail.reason != verdict.reason else "",
             fixed=fixed,
             shares=weighing.shares | fixed,
             clues=weighing.clues,
             lessons=list(itertools.islice(bearings, LESSONS_SHOWN)),
+            listed=listed,
         )
 
     def _because(self, model: Model, verdict: Verdict) -> str:

@@ -14,7 +14,7 @@ from spamd.mail.edits import spam_id_of
 from spamd.service.clock import Clock
 from spamd.service.envelope import Envelope
 from spamd.service.reports import receipts
-from spamd.service.reports.mailbox import Mailbox
+from spamd.service.reports.mailbox import Mailbox, Mailboxes
 from spamd.service.reports.peers import Peers
 from spamd.service.reports.receipts import Receipt
 from spamd.service.reports.reporters import Ignored, Reporter, Reporters
@@ -31,13 +31,19 @@ _NOT_LEARNED = "Received, but not learned"
 
 class Feedback:
     def __init__(
-        self, settings: Settings, store: Store, addresses: Addresses, clock: Clock, peers: Peers | None
+        self,
+        settings: Settings,
+        store: Store,
+        addresses: Addresses,
+        mailboxes: Mailboxes,
+        clock: Clock,
+        peers: Peers | None,
     ) -> None:
         self._settings = settings.feedback
         self._store, self._addresses, self._clock = store, addresses, clock
         self._read, self._reporters = Reader(settings), Reporters(settings, store, addresses)
         self._junk = settings.junk_labels
-        self._peers = peers
+        self._mailboxes, self._peers = mailboxes, peers
 
     def report(self, raw: bytes, envelope: Envelope) -> Receipt:
         targets = [x for x in map(self._addresses.parse, envelope.recipients) if x]
@@ -86,10 +92,10 @@ class Feedback:
         return self._store.lessons.take_back(selection) > 0
 
     def _match(self, user: str, find: Callable[[Mailbox], list[Original]]) -> tuple[list[Original], Mailbox]:
-        originals = find(mailbox := Mailbox(self._store.mail, user))
+        originals = find(mailbox := self._mailboxes.of(user))
         if self._peers and user != ADMIN and not (originals and all(x.id for x in originals)):
             self._peers.have_written()
-            originals = find(mailbox := Mailbox(self._store.mail, user))
+            originals = find(mailbox := self._mailboxes.of(user))
         return originals, mailbox
 
     def _spend(self, teacher: str, reports: int) -> None:
@@ -106,10 +112,15 @@ class Feedback:
         now, source = self._clock.now(), Source.ADMIN if teacher == ADMIN else Source.REPORT
         if teacher != ADMIN:
             self._store.people.note({teacher: now}, {})
-        lessons = [
-            make_lesson(x.excerpt, label, source, now, teacher, mailbox.seen.get(x.id or ""))
-            for x in originals
-        ]
+        lessons = []
+        for original in originals:
+            mail = mailbox.seen.get(original.id or "")
+            lesson = make_lesson(original.excerpt, label, source, now, teacher, mail)
+            if mail and (reached := mailbox.recipient_of(mail)):
+                lesson = lesson._replace(
+                    owner="" if reached.user == teacher else reached.user, shared=reached.shared
+                )
+            lessons.append(lesson)
         added = self._store.lessons.append(lessons)
         matched = ",".join(x.id or "unmatched" for x in originals)
         log.info("report from=%s label=%s new=%d originals=%s", teacher or "admin", label, added, matched)

@@ -1,18 +1,22 @@
 """Gives excerpts their verdicts. No I/O."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
 
 from spamd.config.settings import Settings
 from spamd.features.extract import TOGETHER, Extractor
+from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
-from spamd.model.model import Model
+from spamd.model.model import Model, Scores
 from spamd.service.scan.mirror import Mirror, pair
+from spamd.service.scan.overrides import LastWords
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
 from spamd.service.users.names import normal
+from spamd.service.users.recipients import ANYONE, Recipient
 
 KNOWN_CORRESPONDENT = "known-correspondent"
 
@@ -20,14 +24,12 @@ T = TypeVar("T")
 
 
 class Case(msgspec.Struct, frozen=True, gc=False):
+    """A message for one recipient."""
+
     excerpt: Excerpt
     sender: str = ""  # of the envelope
-    users: tuple[str, ...] = ()
-
-
-def sole(users: tuple[str, ...]) -> str | None:
-    """Whose taste counts. Several recipients of one copy share the verdict that anyone would get."""
-    return users[0] if len(users) == 1 else None
+    recipient: Recipient = ANYONE
+    client: str = ""  # its IP address
 
 
 class Judge:
@@ -35,7 +37,7 @@ class Judge:
         self._model, self._mirror = model, mirror
         self._extractor, self._policy = Extractor(settings.features), Policy(settings)
 
-    def in_context(self, excerpt: Excerpt, users: tuple[str, ...]) -> Excerpt:
+    def in_context(self, excerpt: Excerpt, users: Iterable[str]) -> Excerpt:
         """Adds what only the site knows about a message, so that a lesson keeps it too."""
         known = self._mirror.correspondents
         if known and any(pair(user, normal(excerpt.sender)) in known for user in users):
@@ -56,22 +58,52 @@ class Judge:
                     return result
 
     def verdicts(self, cases: Sequence[Case], now: float) -> list[Verdict]:
-        """The same as one at a time, for half the work."""
-        batches = (cases[start : start + TOGETHER] for start in range(0, len(cases), TOGETHER))
-        return [verdict for batch in batches for verdict in self._verdicts(batch, now)]
+        """The same as one at a time. What the recipients of a message have in common is worked out once."""
+        by_excerpt: dict[Excerpt, list[int]] = defaultdict(list)
+        for number, case in enumerate(cases):
+            by_excerpt[case.excerpt].append(number)
+        excerpts = list(by_excerpt)
+        found: dict[int, Verdict] = {}
+        for start in range(0, len(excerpts), TOGETHER):
+            batch = excerpts[start : start + TOGETHER]
+            for excerpt, features in zip(batch, self._extractor.extract_all(batch), strict=True):
+                numbers = by_excerpt[excerpt]
+                verdicts = self._verdicts([cases[number] for number in numbers], features, now)
+                found.update(zip(numbers, verdicts, strict=True))
+        return [found[number] for number in range(len(cases))]
 
-    def _verdicts(self, cases: Sequence[Case], now: float) -> Iterator[Verdict]:
-        distinct = list(dict.fromkeys(case.excerpt for case in cases))  # recipients share one message
-        known = dict(zip(distinct, self._extractor.extract_all(distinct), strict=True))
-        features, users = [known[case.excerpt] for case in cases], [sole(case.users) for case in cases]
-        scores, is_ready = self.on_one_model(lambda model: (model.score_all(features, users), model.ready))
+    def as_one(self, judged: Sequence[tuple[Case, Verdict]], now: float) -> tuple[Case, Verdict]:
+        """For recipients who share a copy: the lowest score if their labels agree, else anyone's verdict."""
+        case, verdict = min(judged, key=lambda each: each[1].score)
+        if all(other.label == verdict.label for _, other in judged):
+            return case, verdict
+        case = msgspec.structs.replace(case, recipient=ANYONE)
+        return case, self.verdicts([case], now)[0]
+
+    def _verdicts(self, cases: list[Case], features: Features, now: float) -> Iterator[Verdict]:
+        """All these have one excerpt."""
+        users = [case.recipient.user or None for case in cases]
+        scores, is_ready = self.on_one_model(lambda model: (_scores(model, features, users), model.ready))
+        policy, lists, excerpt = self._policy, self._mirror.lists, cases[0].excerpt
+        senders: dict[tuple[str, str], dict[str, bool]] = {}
+        words: dict[str, LastWords] = {}
         for case, own in zip(cases, scores, strict=True):
-            verdict = self._ruled(self._policy.by_model(own.log_odds, is_ready), case, now)
+            verdict = policy.by_model(own.log_odds, is_ready)
+            if (origin := (case.sender, case.client)) not in senders:
+                senders[origin] = lists.senders(excerpt, *origin)
+            if verdict.label not in words:
+                words[verdict.label] = self._mirror.overrides.disputing(verdict.label, excerpt, now)
+            matches = lists.matches(excerpt, senders[origin], case.recipient) if senders[origin] else ()
+            if listed := policy.by_list(case.recipient, matches, verdict.score):
+                verdict = listed
+            elif override := words[verdict.label].against(verdict.label, case.recipient):
+                verdict = policy.by_rule(override.label, verdict.score, Reason.REPORTED)
             yield msgspec.structs.replace(verdict, scores=own)
 
-    def _ruled(self, verdict: Verdict, case: Case, now: float) -> Verdict:
-        if listed := self._policy.by_list(case.excerpt, case.sender, case.users, verdict.score):
-            return listed
-        if override := self._mirror.overrides.against(verdict.label, case.excerpt, sole(case.users), now):
-            return self._policy.by_rule(override.label, verdict.score, Reason.REPORTED)
-        return verdict
+
+def _scores(model: Model, features: Features, users: list[str | None]) -> list[Scores]:
+    """Users with no taste of their own share one."""
+    if len(users) > 1:
+        users = [None if model.taste.terms(features, user) is None else user for user in users]
+    scores = {user: model.score(features, user) for user in dict.fromkeys(users)}
+    return [scores[user] for user in users]

@@ -5,6 +5,7 @@ import threading
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
+from spamd.service.scan.lists import Lists
 from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
 from spamd.store.records import Head
 from spamd.store.store import Store
@@ -25,6 +26,7 @@ class Mirror:
         self._settings, self._store = settings, store
         self._lock = threading.Lock()
         self.overrides = Overrides(settings)
+        self.lists, self._list_stamp = Lists(settings.policy), 0
         self.correspondents: set[int] = set()
         self._head: Head | None = None
         self._loaded_at, self._loaded_position, self._polled_at = 0.0, 0, 0.0
@@ -41,6 +43,8 @@ class Mirror:
             elif head != self._head:
                 self._add(self.overrides, self._head.position, head, now)
             self._head = head
+            if (stamp := self._store.lists.stamp()) != self._list_stamp:
+                self.lists, self._list_stamp = Lists(self._settings.policy, self._store.lists.find()), stamp
             if abs(now - self._polled_at) > _CORRESPONDENT_POLL:
                 since = self._polled_at - _CLOCK_SLACK
                 self.correspondents.update(self._store.feed.correspondents(since, MAX_CORRESPONDENTS))

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamd.config.settings import Settings
@@ -12,6 +12,7 @@ from spamd.likeness.identity import identity
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
+from spamd.service.users.recipients import Recipient
 from spamd.store.records import ADMIN, Lesson
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
@@ -25,6 +26,46 @@ class Override(NamedTuple):
     teacher: str
     identity: str
     signature: bytes
+    owner: str  # as in Lesson
+    shared: str
+
+
+class LastWords:
+    """What each teacher, and the readers of each shared address, last said about copies of a message."""
+
+    def __init__(self, oldest_first: Sequence[Override] = (), agreement: int = 1) -> None:
+        self._by_teacher = {x.teacher: x for x in oldest_first}
+        reports = [x for x in oldest_first if x.teacher != ADMIN]
+        self._by_mailbox = {x.owner: x for x in reports if x.owner}
+        self._by_address = {x.shared: x for x in reports if x.shared}
+        self._for_all = self._by_teacher.get(ADMIN) or _agreed(self._by_teacher.values(), agreement)
+
+    def against(self, label: str, recipient: Recipient) -> Override | None:
+        """The lesson that puts another label in the place of the model's, if there is one.
+
+        The user's own word comes first, then a reader's of the same address, then the admin's, and then
+        that of several users who agree.
+        """
+        decisive = (
+            (self._by_teacher.get(recipient.user) if recipient.user else None)
+            or self._by_mailbox.get(recipient.user)
+            or self._by_address.get(recipient.shared)
+            or self._for_all
+        )
+        return decisive if decisive and decisive.label != label else None
+
+
+def _agreed(voices: Iterable[Override], agreement: int) -> Override | None:
+    sides = defaultdict(list)
+    # One login may be a user of that name in each of the site's domains.
+    for voice in {x.teacher.partition("@")[0]: x for x in voices}.values():
+        sides[voice.label].append(voice)
+    largest = max(sides.values(), key=len, default=[])
+    is_tie = sum(len(side) == len(largest) for side in sides.values()) > 1
+    return largest[-1] if len(largest) >= agreement and not is_tie else None
+
+
+_UNDISPUTED = LastWords()
 
 
 class _Bucket:
@@ -72,37 +113,25 @@ class Overrides:
         for x in lessons:
             if x.label in self._label_names:
                 self._buckets[x.copy_key].unindexed.append(
-                    Override(x.position, x.time, x.label, x.teacher, x.identity, x.signature)
+                    Override(
+                        x.position, x.time, x.label, x.teacher, x.identity, x.signature, x.owner, x.shared
+                    )
                 )
                 for key in (x.copy_key, x.copy_key[:SENDER_KEY_LENGTH]):
                     self._labels[key].add(x.label)
             if x.replaces:
                 self._replaced.add(x.replaces)
 
-    def against(self, label: str, excerpt: Excerpt, user: str | None, now: float) -> Override | None:
-        """The lesson that puts another label in the place of the model's, if there is one.
-
-        The user's own word comes first, then the admin's, then that of several users who agree.
-        """
+    def disputing(self, label: str, excerpt: Excerpt, now: float) -> LastWords:
+        """Nobody's, if all who spoke gave this label."""
         if not self._disputes(label, sender_key(excerpt)) or not self._disputes(
             label, key := copy_key(excerpt)
         ):
-            return None
+            return _UNDISPUTED
         with self._indexing:
             copies = self._buckets[key].copies(excerpt, label)
-        live = (x for x in copies if x.time > now - self.lifetime)
-        last_word = {x.teacher: x for x in live if x.position not in self._replaced}
-        decisive = last_word.get(user or ADMIN) or last_word.get(ADMIN) or self._agreed(last_word.values())
-        return decisive if decisive and decisive.label != label else None
+        live = [x for x in copies if x.time > now - self.lifetime and x.position not in self._replaced]
+        return LastWords(live, self._agreement)
 
     def _disputes(self, label: str, key: str) -> bool:
         return key in self._labels and self._labels[key] != {label}
-
-    def _agreed(self, voices: Iterable[Override]) -> Override | None:
-        sides = defaultdict(list)
-        # One login may be a user of that name in each of the site's domains.
-        for voice in {x.teacher.partition("@")[0]: x for x in voices}.values():
-            sides[voice.label].append(voice)
-        largest = max(sides.values(), key=len, default=[])
-        is_tie = sum(len(side) == len(largest) for side in sides.values()) > 1
-        return largest[-1] if len(largest) >= self._agreement and not is_tie else None

@@ -1,14 +1,16 @@
 """From the model's scores to a verdict: the threshold, and the rules that stand above the model."""
 
 import math
+from collections.abc import Iterable
 
 from spamd.config.settings import Settings
 from spamd.lesson import HAM, SPAM
-from spamd.mail.excerpt import Excerpt
-from spamd.mail.origin import is_proven
 from spamd.model.scale import to_score
+from spamd.service.scan.lists import Match
 from spamd.service.scan.verdict import Reason, Verdict
-from spamd.service.users.names import is_listed, listing, normal
+from spamd.service.users.names import is_listed, listing
+from spamd.service.users.recipients import Recipient
+from spamd.store.lists import Rule
 
 RULE_MARGIN = 5.0  # how far from the threshold a rule puts a score, at least
 _ALWAYS_REACHABLE = ("postmaster", "abuse")  # RFC 5321 4.5.1 and RFC 2142 4
@@ -20,7 +22,6 @@ class Policy:
         self._threshold = settings.tagging.threshold
         self._refuse_above = None if settings.tagging.trial else settings.policy.refuse_above
         self._junk = settings.junk_labels
-        self._allow, self._block = listing(settings.policy.allow), listing(settings.policy.block)
         self._exempt = listing(settings.policy.exempt)
 
     def weigh(self, log_odds: tuple[float, ...]) -> tuple[str, float]:
@@ -50,22 +51,25 @@ class Policy:
             return Verdict(label, max(score, self._threshold + RULE_MARGIN), True, reason)
         return Verdict(label, min(score, self._threshold - RULE_MARGIN), False, reason)
 
-    def by_list(self, excerpt: Excerpt, sender: str, users: tuple[str, ...], score: float) -> Verdict | None:
-        if self._exempt and users and all(is_listed(user, self._exempt) for user in users):
+    def by_list(self, recipient: Recipient, matches: Iterable[Match], score: float) -> Verdict | None:
+        if self._is_exempt(recipient):
             return self.by_rule(HAM, score, Reason.EXEMPT)
-        if self._allow and is_listed(normal(excerpt.sender), self._allow) and is_proven(excerpt):
-            return self.by_rule(HAM, score, Reason.ALLOWED)
-        if self._block and any(is_listed(normal(x), self._block) for x in (excerpt.sender, sender)):
-            return self.by_rule(SPAM, score, Reason.BLOCKED)
+        for match in matches:
+            if match.entry.rule is Rule.BLOCK:
+                return self.by_rule(SPAM, score, Reason.BLOCKED)
+            if match.applies:
+                return self.by_rule(HAM, score, Reason.ALLOWED)
         return None
 
-    def refuses(self, verdict: Verdict, recipients: tuple[str, ...], users: tuple[str, ...]) -> bool:
+    def refuses(self, verdict: Verdict, recipient: Recipient) -> bool:
         if self._refuse_above is None or not verdict.is_spam:
             return False
         if verdict.score <= self._refuse_above and verdict.reason is not Reason.BLOCKED:
             return False
-        names = [*map(normal, recipients), *users]
-        return not any(x.partition("@")[0] in _ALWAYS_REACHABLE or is_listed(x, self._exempt) for x in names)
+        return not any(name.partition("@")[0] in _ALWAYS_REACHABLE for name in recipient.names)
+
+    def _is_exempt(self, recipient: Recipient) -> bool:
+        return bool(self._exempt) and any(is_listed(name, self._exempt) for name in recipient.names)
 
 
 def _log_sum(ranked: list[tuple[float, str]]) -> float:

@@ -12,10 +12,10 @@ from spamd.likeness.identity import identity
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpts
-from spamd.service.users.secret_keys import KEY_PATTERN
+from spamd.service.users.secret_keys import KEY_IN_ADDRESS
 from spamd.store.records import ADMIN, Lesson, Mail
 
-_KEY = re.compile(rf"(?<=\+){KEY_PATTERN}(?=@)".encode(), re.IGNORECASE)
+_KEY = re.compile(KEY_IN_ADDRESS.encode(), re.IGNORECASE)
 _HELD_BYTES = 1 << 18
 
 

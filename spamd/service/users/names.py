@@ -28,12 +28,20 @@ def domain_of(address: str) -> str:
     return address.rpartition("@")[2] if "@" in address else ""
 
 
+def covering(address: str) -> list[str]:
+    """The entries that would name it, the narrowest first.
+
+    >>> covering("a@mail.example.com")
+    ['a@mail.example.com', 'mail.example.com', 'example.com', 'com']
+    """
+    if "@" not in address:
+        return []
+    labels = domain_of(address).split(".")
+    return [address, *(".".join(labels[start:]) for start in range(len(labels)))]
+
+
 def is_listed(address: str, entries: frozenset[str]) -> bool:
-    """Whether the address, its domain or a parent domain is among the entries."""
-    domain = domain_of(address)
-    while domain and domain not in entries:
-        domain = domain.partition(".")[2]
-    return bool(domain) or address in entries
+    return address in entries or not entries.isdisjoint(covering(address))
 
 
 def listing(entries: Iterable[str]) -> frozenset[str]:

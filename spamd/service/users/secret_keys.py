@@ -5,6 +5,7 @@ import hashlib
 import secrets
 
 KEY_PATTERN = "[a-z2-7]{26}"
+KEY_IN_ADDRESS = rf"(?<=\+){KEY_PATTERN}(?=@)"
 
 
 def new_key() -> str:

@@ -13,6 +13,8 @@ from spamd.config.settings import Settings
 from spamd.doors.listening.gate import Gate
 from spamd.doors.smtp.door import SmtpDoor
 from spamd.mail.edits import Edits
+from spamd.service.service import Scan
+from spamd.service.users.recipients import ANYONE
 
 LUNCH = b"From: sales@example.org\r\nSubject: Lunch\r\n\r\nNoon at the canteen?\r\n"
 SENDER, USER, OTHER = "sales@example.org", "info@example.com", "support@example.com"
@@ -20,7 +22,7 @@ SENDER, USER, OTHER = "sales@example.org", "info@example.com", "support@example.
 
 class ScriptedService:
     def __init__(self, settings):
-        self.settings = settings
+        self.settings, self.tags_to_remove = settings, settings.tags
         self.envelopes, self.outcomes, self.reports, self.outbound = [], [], [], []
         self.batches = []  # how many messages were scanned together
         self.spam_for = set()  # recipients who get the verdict spam
@@ -28,18 +30,17 @@ class ScriptedService:
         self.on_report = lambda: None
         self.receipt = SimpleNamespace(text="Learned as spam", acknowledgement=None)
 
-    def scan(self, raw, envelope):
-        self.envelopes.append(envelope)
-        spam, mail_id = self.spam_for.issuperset(envelope.recipients), secrets.token_hex(16)
-        edits = Edits(add=(("X-Spam-Id", mail_id),), strip=True, tag="[SPAM] " if spam else "")
-        return SimpleNamespace(id=mail_id, edits=edits, refuse=spam and self.refuse)
-
     def scan_all(self, batch):
         self.batches.append(len(batch))
-        return [
-            [self.scan(x.raw, msgspec.structs.replace(x.envelope, recipients=own)) for own in x.audiences]
-            for x in batch
-        ]
+        self.envelopes += [incoming.envelope for incoming in batch]
+        return [list(self._scans(incoming.envelope.recipients)) for incoming in batch]
+
+    def _scans(self, recipients):
+        for spam in (False, True):
+            if own := {at: ANYONE for at, x in enumerate(recipients) if (x in self.spam_for) == spam}:
+                mail_id = secrets.token_hex(16)
+                edits = Edits(add=(("X-Spam-Id", mail_id),), strip=True, tag="[SPAM] " if spam else "")
+                yield Scan(mail_id, None, edits, spam and self.refuse, recipients=own)
 
     def remember(self, scan, outcome, queued_as=""):
         self.outcomes.append(outcome)

@@ -175,13 +175,13 @@ async def test_a_client_that_hangs_up_does_not_cut_the_relay_in_half(proxy, hop)
 
 
 async def test_our_own_fault_is_temporary_and_quotes_no_mail(proxy, hop, caplog):
-    def fail(raw, envelope):
-        raise ValueError(raw)
+    def fail(batch, *_):
+        raise ValueError(batch)
 
     mta = await proxy.inbound.connect()
-    working, proxy.service.scan = proxy.service.scan, fail
+    working, proxy.service.scan_all = proxy.service.scan_all, fail
     assert await mta.send() == "451 4.3.0 Internal error"
-    proxy.service.scan, proxy.service.remember = working, fail
+    proxy.service.scan_all, proxy.service.remember = working, fail
     assert (await mta.send()).startswith("250")
     assert len(hop.messages) == 1
     assert "ValueError" in caplog.text

@@ -13,6 +13,7 @@ from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.reading import Reader
 from spamd.service.scan.verdict import Verdict
+from spamd.service.users.recipients import Recipient
 
 
 @click.command(epilog="Example: spamd check --json ~/Maildir")
@@ -46,7 +47,9 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
                     yield raw
 
         excerpts = read.streamed(raws())
-        verdicts = judge.verdicts([Case(judge.in_context(x, users), "", users) for x in excerpts], now)
+        verdicts = judge.verdicts(
+            [Case(judge.in_context(x, users), "", Recipient(*users)) for x in excerpts], now
+        )
         return list(zip(names, verdicts, strict=True)), unread
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:

@@ -64,6 +64,7 @@ def _as_data(
         "score": why.verdict.score,
         "reason": why.verdict.reason,
         "because": why.because,
+        "listed": why.listed,
         "on_arrival": then,
         "shares": why.shares,
         "evidence": [{"kind": x.kind, "text": x.text, "points": x.points} for x in clues],
@@ -87,6 +88,10 @@ def _print_verdict(
     for heading, text in facts.items():
         if text:
             click.echo(f"{click.style(f'{heading:<11}', bold=True)} {printable(text).rstrip()}")
+    if why.listed:
+        click.secho("\nAllow and block", bold=True)
+    for sentence in why.listed:
+        click.echo(printable(f"  {sentence}"))
     if why.lessons:
         click.secho("\nLessons that bear on it", bold=True)
     for x in why.lessons:
