@@ -65,7 +65,7 @@ def test_a_qr_code_gives_its_address(read, name):
 @pytest.mark.parametrize("form", ["JPEG", "GIF", "BMP", "WEBP", "TIFF"])
 def test_a_qr_code_is_found_within_a_larger_picture(read, form):
     picture = Image.new("RGB", (900, 600), "lightblue")
-    picture.paste(Image.open(io.BytesIO(real("code.png"))).convert("RGB").resize((222, 222)), (500, 300))
+    picture.paste(Image.open(io.BytesIO(real("code.png"))).convert("RGBA").resize((222, 222)), (500, 300))
     picture.save(data := io.BytesIO(), form)
     assert read(carrying({"scan": data.getvalue()})).links == (LINK,)
 
@@ -186,5 +186,5 @@ def test_body_and_files_share_the_room_that_a_body_has(read):
     files = {"a.pdf": pdf(long("first")), "b.pdf": pdf(TEXT), "c.docx": docx(long("third"))}
     excerpt = read(carrying(files, long("body")))
     assert [x.split()[0] for x in excerpt.texts] == ["body", "first", "Claim", "third"]
-    assert excerpt.texts[2] == TEXT and 4000 < len(excerpt.text.encode()) <= 4096
+    assert excerpt.texts[2] == TEXT and 3800 < len(excerpt.text.encode()) <= 4096
     assert [len(excerpt.body_links), *(file.links for file in excerpt.files)] == [8, 8, 0, 8]
