@@ -25,6 +25,7 @@ class Body(msgspec.Struct, gc=False):
     markup: bytes = b""
     links: list[bytes] = msgspec.field(default_factory=list)
     has_image: bool = False
+    attached: dict[int, "Body"] | None = None  # those of attached messages, by the index of their part
 
     def text(self, limit: int) -> bytes:
         """Each part has a fair share, so that a long one in front hides no other."""
@@ -34,10 +35,12 @@ class Body(msgspec.Struct, gc=False):
         return b"\n".join(both_ends(text, share, seam=b" ") for text in self.texts)
 
 
-def read_body(raw: bytes, parts: list[Part], limit: int, signs: set[str]) -> Body:
+def read_body(raw: bytes, parts: list[Part], limit: int, signs: set[str], apart: bool = False) -> Body:
+    """With `apart`, what attached messages show is kept apart. They share the budgets either way."""
     shown, passed_over = shown_parts(parts)
-    body = Body()
+    own = Body()
     for part in shown:
+        body = _body_of(part, own) if apart and part.within else own
         source = source_of(raw, part, len(shown), signs)
         if part.type == b"text/html" or _STARTS_AS_HTML.match(source):
             page = read_html(source, limit * 2 // max(len(shown), 2), signs, len(shown))
@@ -50,8 +53,14 @@ def read_body(raw: bytes, parts: list[Part], limit: int, signs: set[str]) -> Bod
         if text:
             body.texts.append(text)
     if passed_over:
+        body = _body_of(passed_over[0], own) if apart and passed_over[0].within else own
         _compare_alternative(raw, passed_over[0], body, limit, signs)
-    return body
+    return own
+
+
+def _body_of(part: Part, outer: Body) -> Body:
+    outer.attached = outer.attached or {}
+    return outer.attached.setdefault(part.within, Body())
 
 
 def shown_parts(parts: list[Part]) -> tuple[list[Part], list[Part]]:

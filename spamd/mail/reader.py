@@ -1,6 +1,7 @@
 """Any bytes to an excerpt, with bounded work."""
 
 import functools
+import hashlib
 from collections.abc import Iterable, Sequence
 
 import msgspec
@@ -20,6 +21,7 @@ from spamd.mail.mime.fields import (
     message_ids,
     message_start,
     name_and_address,
+    read_fields,
     unfolded_lines,
 )
 from spamd.mail.mime.parts import Part, describe, split
@@ -33,6 +35,7 @@ MAX_MARKUP_BYTES = 2048
 MAX_LISTED_PARTS = 16
 
 _LITTLE_TEXT = 80
+_INNER_HEADER_BYTES = 1 << 15
 
 
 class Outline(msgspec.Struct, gc=False):
@@ -43,6 +46,7 @@ class Outline(msgspec.Struct, gc=False):
     headers: Headers
     parts: list[Part]
     signs: set[str]
+    reads_files: bool = False
     enclosures: Sequence[Enclosure] = ()
     file_signs: dict[bytes, set[str]] = msgspec.field(default_factory=dict)  # by name
     findings: Sequence[Finding] = ()  # one for each enclosure, once they have been opened
@@ -63,7 +67,8 @@ def read_excerpts(
     """Each step is taken for all the messages in turn, which keeps its code in the processor's caches."""
     outlines = [x if isinstance(x, Outline) else outline(x) for x in messages]
     bodies = [
-        read_body(x.raw, _body_parts(x) if x.findings else x.parts, MAX_TEXT_BYTES, x.signs) for x in outlines
+        read_body(x.raw, _body_parts(x) if x.findings else x.parts, MAX_TEXT_BYTES, x.signs, x.reads_files)
+        for x in outlines
     ]
     return [_excerpt(x, body, tags, authserv_id) for x, body in zip(outlines, bodies, strict=True)]
 
@@ -83,6 +88,7 @@ def outline(raw: bytes, find_files: bool = False) -> Outline:
         signs.add("many-parts")
     message = Outline(raw, lines, headers, parts, signs)
     if find_files:
+        message.reads_files = True
         message.enclosures = find_enclosures(raw, parts, message.file_signs)
     return message
 
@@ -98,7 +104,7 @@ def _body_parts(message: Outline) -> list[Part]:
 def _excerpt(message: Outline, body: Body, tags: tuple[str, ...], authserv_id: str | None) -> Excerpt:
     headers, parts, signs = message.headers, message.parts, message.signs
     fields, text = headers.first, body.text(MAX_TEXT_BYTES)
-    if len(text) < _LITTLE_TEXT:
+    if len(text) < _LITTLE_TEXT and not body.attached:
         _note_little_text(body, parts, signs)
     charset, kinds, attachments = _listed(parts, signs)
     subject = read_subject(fields.get(b"subject", b""), tags, charset, signs)
@@ -121,8 +127,22 @@ def _excerpt(message: Outline, body: Body, tags: tuple[str, ...], authserv_id: s
         signs=tuple(sorted(signs)),
         authentication=read_authentication(message.lines, authserv_id) if authserv_id else (),
     )
-    found = _found(message) if message.findings or message.file_signs else None
+    found = _found(message) if message.findings or message.file_signs else []
+    if body.attached:
+        found += [_attached_message(message, parts[at], inner) for at, inner in body.attached.items()]
     return with_files(excerpt, found, MAX_TEXT_BYTES) if found else excerpt
+
+
+def _attached_message(message: Outline, part: Part, body: Body) -> Named:
+    fields = read_fields(message.raw[part.start : part.start + _INNER_HEADER_BYTES])
+    texts = [
+        read_subject(fields.get(b"subject", b""), (), b"", set()),
+        body.text(MAX_TEXT_BYTES).decode("utf-8", "ignore"),
+    ]
+    digest = hashlib.sha256("".join(texts).encode()).hexdigest()
+    return Named(
+        one_line(part.name or part.type, 120, set()), Finding(digest, texts, [*kept_links(body.links)])
+    )
 
 
 def _found(message: Outline) -> list[Named]:

@@ -30,6 +30,7 @@ class Part(msgspec.Struct, gc=False):
     boundary: bytes = b""
     is_attachment: bool = False
     choice: int = 0  # parts of one multipart/alternative share a number other than 0
+    within: int = 0  # the index of the outermost attached message that it is part of, if any
     start: int = 0
     end: int = 0
 
@@ -135,7 +136,9 @@ class _Splitter:
         """Notes a part, and the message that it encloses if it is one. Returns the innermost."""
         self.parts.append(part)
         while self.open_messages and is_plain_message(part) and self._has_budget():
+            within = part.within or (len(self.parts) - 1 if part.name or part.is_attachment else 0)
             part = self._read_part(part.start, None)
+            part.within = within
             self.parts.append(part)
         if part.boundary:
             if part.type == b"multipart/alternative" and not part.choice:
@@ -155,8 +158,8 @@ class _Splitter:
         in_digest = container is not None and container.type == b"multipart/digest"
         block = both_ends(self.raw, SEARCHED_BYTES, start, end)
         described = (_describe_usual if len(block) < 200 else _describe_block)(block, in_digest)
-        choice = container.choice if container else 0
-        return msgspec.structs.replace(described, start=body, end=len(self.raw), choice=choice)
+        choice, within = (container.choice, container.within) if container else (0, 0)
+        return msgspec.structs.replace(described, start=body, end=len(self.raw), choice=choice, within=within)
 
     def _next_delimiter(self, position: int) -> tuple[int, int, Part, bool] | None:
         """Where the line feed before it is, where the next line starts, whose it is, and if it closes."""

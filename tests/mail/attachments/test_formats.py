@@ -188,3 +188,11 @@ def test_body_and_files_share_the_room_that_a_body_has(read):
     assert [x.split()[0] for x in excerpt.texts] == ["body", "first", "Claim", "third"]
     assert excerpt.texts[2] == TEXT and 3800 < len(excerpt.text.encode()) <= 4096
     assert [len(excerpt.body_links), *(file.links for file in excerpt.files)] == [8, 8, 0, 8]
+
+
+def test_an_attached_message_is_a_file_with_its_subject_and_text(read):
+    message = letters.parse(letters.letter("Fwd", NEUTRAL))
+    message.add_attachment(letters.parse(carrying({"a.pdf": pdf("Inner")}, TEXT, "Prize")), filename="m.eml")
+    excerpt = read(message.as_bytes())
+    assert [file.name for file in excerpt.files] == ["a.pdf", "m.eml"]
+    assert excerpt.texts == [NEUTRAL, "Inner", f"Prize\n{TEXT}"]

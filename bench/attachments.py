@@ -1,0 +1,108 @@
+"""What reading attachments catches, and what it costs.
+
+    python -m bench.attachments accuracy CORPUS [MESSAGES]
+    python -m bench.attachments costs
+
+`accuracy` moves the text of the corpus's last messages into each form, for a new site and for one that has
+learned the first half. `costs` runs the daemon.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from bench.measuring import cpu_seconds, megabytes, on_the_wire, send_smtp, sink, tree
+from spamd.evaluate.corpus import read_corpus
+from spamd.lesson import HAM, SPAM, Source
+from spamd.mail.attachments.child import IDLE_SECONDS
+from spamd.mail.reader import read_excerpt
+from tests.rigs import letters
+from tests.rigs.attachments import COSTLY, FORMS, NEUTRAL, carrying, real
+from tests.rigs.daemon import Daemon
+from tests.rigs.site import Site
+
+LESSONS = 1500
+FLOOD = 40
+
+
+def accuracy(corpus: str, count: str = "100") -> None:
+    samples, chance = read_corpus(Path(corpus)), random.Random(0)
+    earlier, later = samples[: len(samples) // 2], samples[len(samples) // 2 :]
+    chance.shuffle(later)
+    texts = {}
+    for label in (SPAM, HAM):
+        excerpts = (read_excerpt(x.raw()) for x in later if x.label == label)
+        # The PDFs have only a Western font.
+        usable = (
+            x for x in excerpts if len(x.text) > 100 and x.text.encode("cp1252", "replace").count(b"?") < 20
+        )
+        texts[label] = [x for x, _ in zip(usable, range(int(count)), strict=False)]
+    with tempfile.TemporaryDirectory() as new, tempfile.TemporaryDirectory() as trained:
+        sites, lessons = (Site(new), Site(trained)), chance.sample(earlier, min(LESSONS, len(earlier)))
+        for at in range(0, len(lessons), 20):
+            for label in texts:
+                raws = [x.raw() for x in lessons[at : at + 20] if x.label == label]
+                sites[1].learn(label, *raws, source=Source.IMPORT)
+
+        def row(name: str, make) -> None:
+            mail = [[make(" ".join(x.subject.split()), x.text) for x in own] for own in texts.values()]
+            shares = (sum(site.verdict(x).is_spam for x in own) / len(own) for site in sites for own in mail)
+            print(f"{name:<22}", *(f"{share:>12.1%}" for share in shares), flush=True)
+
+        print(f"{'tagged':<22}", *(f"{x:>12}" for x in ("new: spam", "ham", "taught: spam", "ham")))
+        row("in the body", letters.letter)
+        for form, make in FORMS.items():
+            for note, body in (("empty", ""), ("neutral", NEUTRAL)):
+                row(
+                    f"{form}, {note} body",
+                    lambda subject, text: carrying({f"file.{form}": make(text)}, body, subject),  # noqa: B023
+                )
+
+
+def costs() -> None:
+    plain = [on_the_wire(letters.ham(number)) for number in range(1000)]
+    for is_on in (False, True):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            sink() as relay,
+            Daemon(folder, inbound={"relay": relay}, attachments={"read": is_on}) as daemon,
+        ):
+            pid = daemon.process.pid
+            send_smtp(daemon.inbound, plain[:200])
+            before = cpu_seconds(*tree(pid))
+            send_smtp(daemon.inbound, plain)
+            used = cpu_seconds(*tree(pid)) - before
+            print(f"attachments.read: {is_on}: {used:.2f} ms of CPU for plain mail, {megabytes(pid)} MB")
+            if is_on:
+                _with_files(daemon, plain[0])
+
+
+def _with_files(daemon: Daemon, plain: bytes) -> None:
+    def milliseconds(raw: bytes, sender: str = "sender@example.net") -> float:
+        started = time.monotonic()
+        send_smtp(daemon.inbound, [raw], sender)
+        return 1000 * (time.monotonic() - started)
+
+    files = {name: real(name) for name in ("printed.pdf", "letter.docx", "code.png")}
+    mail = {name: carrying({name: data}) for name, data in (files | {x: COSTLY[x]() for x in COSTLY}).items()}
+    print(f"the first PDF, which starts the child: {milliseconds(mail['printed.pdf']):.0f} ms")
+    for name, raw in mail.items():
+        print(f"{name}: {min(milliseconds(raw) for _ in range(3)):.0f} ms")
+    print(f"with the child: {megabytes(daemon.process.pid)} MB")
+    for name, sender in (("one address", "flood@example.org"), ("changing addresses", "{}@example.org")):
+        with ThreadPoolExecutor(FLOOD) as pool:
+            flood = [pool.submit(milliseconds, mail["slow.pdf"], sender.format(n)) for n in range(FLOOD)]
+            time.sleep(0.2)
+            others = milliseconds(plain), milliseconds(mail["printed.pdf"])
+        print(f"{FLOOD} slow PDFs from {name}: {max(x.result() for x in flood):.0f} ms", end="; ")
+        print("meanwhile plain mail {:.0f} ms, another sender's PDF {:.0f} ms".format(*others))
+    time.sleep(IDLE_SECONDS + 1)
+    print(f"at rest again: {megabytes(daemon.process.pid)} MB")
+
+
+if __name__ == "__main__":
+    name, *arguments = sys.argv[1:] or sys.exit(__doc__)
+    {"accuracy": accuracy, "costs": costs}[name](*arguments)
