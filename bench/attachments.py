@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from spamd.evaluate.corpus import read_corpus
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.attachments.child import IDLE_SECONDS
 from spamd.mail.reader import read_excerpt
+from spamd.service.scan.reading import make_lesson
 from tests.rigs import letters
 from tests.rigs.attachments import COSTLY, FORMS, NEUTRAL, carrying, real
 from tests.rigs.daemon import Daemon
@@ -42,12 +44,11 @@ def accuracy(corpus: str, count: str = "100") -> None:
         texts[label] = [x for x, _ in zip(usable, range(int(count)), strict=False)]
     with tempfile.TemporaryDirectory() as new, tempfile.TemporaryDirectory() as trained:
         sites, lessons = (Site(new), Site(trained)), chance.sample(earlier, min(LESSONS, len(earlier)))
-        for at in range(0, len(lessons), 20):
-            for label in texts:
-                raws = [x.raw() for x in lessons[at : at + 20] if x.label == label]
-                sites[1].learn(label, *raws, source=Source.IMPORT)
+        now = sites[1].clock.now()  # the corpus's own attachments stay closed
+        sites[1].store.lessons.append([make_lesson(read_excerpt(x.raw()), x.label, Source.IMPORT, now) for x in lessons])
+        sites[1].catch_up()
 
-        def row(name: str, make) -> None:
+        def row(name: str, make: Callable[[str, str], bytes]) -> None:
             mail = [[make(" ".join(x.subject.split()), x.text) for x in own] for own in texts.values()]
             shares = (sum(site.verdict(x).is_spam for x in own) / len(own) for site in sites for own in mail)
             print(f"{name:<22}", *(f"{share:>12.1%}" for share in shares), flush=True)

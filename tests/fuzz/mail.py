@@ -1,20 +1,27 @@
 """Fuzzes the mail parsers with atheris. Not part of CI.
 
-python -m tests.fuzz.mail message|html|report|outlook [-max_total_time=600]
+python -m tests.fuzz.mail message|html|report|outlook|attachment [-max_total_time=600]
 """
 
+import contextlib
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse"]):
+with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse", "rarfile", "striprtf"]):
     from spamd.forwards.outlook.msg import msg_to_message
     from spamd.forwards.outlook.tnef import tnef_to_message
+    from spamd.mail.attachments.finding import Finding
+    from spamd.mail.attachments.formats.contents import read_file
+    from spamd.mail.attachments.formats.file import File
+    from spamd.mail.attachments.kinds import HEAD_BYTES, kind_of
+    from spamd.mail.attachments.merging import Named, with_files
+    from spamd.mail.excerpt import Excerpt
     from spamd.mailboxes.stored import in_stream
     from tests.mail import hostile, promises
-    from tests.rigs import forwarding
+    from tests.rigs import attachments, forwarding
 
 ORIGINAL = hostile.HEAD + b"Message-ID: <a@example.net>\n\n" + hostile.PAYLOAD + b" at http://example.net/a\n"
 MAILBOX = forwarding.MemoryMailbox(ORIGINAL)
@@ -42,7 +49,23 @@ def outlook(data):
     promises.check_report(convert(data), MAILBOX)
 
 
+def attachment(data):
+    """Without the child, so a crash or a hang shows. There, errors are expected and cost only the file."""
+    finding = Finding()
+    if kind := kind_of(data[:HEAD_BYTES], "", b"application/octet-stream"):
+        with contextlib.suppress(Exception):
+            list(read_file(File(data), kind, finding))
+    promises.check_excerpt(with_files(Excerpt(), [Named("file", finding)], 4096))
+
+
 SEEDS = {
+    attachment: [
+        *(path.read_bytes() for path in attachments.REAL.iterdir()),
+        *(make(hostile.PAYLOAD.decode()) for make in attachments.FORMS.values()),
+        attachments.LOGIN + b"<svg onload=a><script>location=atob(b)</script>",
+        forwarding.msg_file(PROPERTIES),
+        forwarding.winmail_dat(PROPERTIES, file=ORIGINAL),
+    ],
     message: [*CRAFTED, b"From a Mon 09:31 2026\nA: b\n\n>From c\n\nFrom a\nA: b\n"],
     html: [
         *(raw.removeprefix(hostile.HTML) for raw in CRAFTED if raw.startswith(hostile.HTML)),
@@ -69,5 +92,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for number, seed in enumerate(SEEDS[target]):
             Path(folder, str(number)).write_bytes(seed)
-        atheris.Setup([sys.argv[0], folder, "-timeout=5", "-max_len=6000", *sys.argv[2:]], target)
+        longest = 30_000 if target is attachment else 6000
+        atheris.Setup([sys.argv[0], folder, "-timeout=5", f"-max_len={longest}", *sys.argv[2:]], target)
         atheris.Fuzz()

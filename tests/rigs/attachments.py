@@ -43,7 +43,8 @@ def _pdf(contents, form=b""):
         return b"<<%b/Filter/FlateDecode/Length %d>>stream\n%b\nendstream" % (entries, len(packed), packed)
 
     font = b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>"
-    page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<<%b/XObject<</X 3 0 R>>>>/Contents %d 0 R>>"
+    resources = b"/Resources<<%b/XObject<</X 3 0 R>>>>" % font
+    page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]%b/Contents %d 0 R>>"
     kids = b" ".join(b"%d 0 R" % (4 + 2 * n) for n in range(len(contents)))
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
@@ -51,7 +52,7 @@ def _pdf(contents, form=b""):
         stream(form, b"/Subtype/Form/BBox[0 0 595 842]"),
     ]
     for content in contents:
-        objects += page % (font, len(objects) + 2), stream(content)
+        objects += page % (resources, len(objects) + 2), stream(content)
     body = b"".join(b"%d 0 obj\n%b\nendobj\n" % pair for pair in enumerate(objects, 1))
     return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF\n"
 

@@ -19,8 +19,7 @@ from spamd.mail.attachments.finding import UNREADABLE, Enclosure, Finding
 from spamd.mail.attachments.formats.contents import read_file
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.attachments.frames import receive, send
-from spamd.mail.text.bounds import first_and_last
-from spamd.mail.text.links import MAX_LINK_BYTES, MAX_LINKS
+from spamd.mail.text.links import kept_links, links_in
 from spamd.mail.text.visible import plain_text
 
 FILE_SECONDS = 0.25
@@ -98,7 +97,7 @@ def _read(enclosure: Enclosure, encoded: bytes, out: socket.socket) -> None:
     def tell(is_done: bool = False) -> None:
         signs = finding.signs if is_done or any(finding.texts) else finding.signs | {UNREADABLE}
         text = plain_text("\n".join(finding.texts).encode(errors="ignore"), MAX_TEXT_BYTES, signs).decode()
-        links = [x[:MAX_LINK_BYTES] for x in first_and_last([*dict.fromkeys(finding.links)], MAX_LINKS)]
+        links = [*kept_links(links_in(" ".join(finding.links).encode(errors="ignore")))]
         send(out, msgspec.msgpack.encode(Finding(finding.digest, [text], links, signs)))
 
     tell()

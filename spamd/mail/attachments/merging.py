@@ -22,7 +22,7 @@ class Named(NamedTuple):
 
 def with_files(excerpt: Excerpt, found: list[Named], limit: int) -> Excerpt:
     """The body and each file get a fair share, so that a long one hides no other."""
-    texts = [plain_text("\n".join(x.finding.texts).encode(), limit, set()) for x in found]
+    texts = [plain_text("\n".join(x.finding.texts).encode(errors="ignore"), limit, set()) for x in found]
     links = [*_new_links(excerpt, found, texts)]
     body = excerpt.text.encode()
     size = fair_share([len(x) for x in (body, *texts) if x], limit - sum(map(bool, texts)))
@@ -60,6 +60,6 @@ def findings_in(excerpt: Excerpt) -> list[Named]:
 def _new_links(excerpt: Excerpt, found: list[Named], texts: list[bytes]) -> Iterator[list[str]]:
     seen = set(excerpt.links)
     for (_, finding), text in zip(found, texts, strict=True):
-        links = kept_links(links_in(" ".join(finding.links).encode() + b" " + text))
+        links = kept_links(links_in(" ".join(finding.links).encode(errors="ignore") + b" " + text))
         yield [link for link in links if link not in seen]
         seen.update(links)

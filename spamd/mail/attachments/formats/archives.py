@@ -26,6 +26,8 @@ ENCRYPTED = "encrypted-archive"
 _MAX_LISTED = 2000
 _SECTOR = 2048
 
+rarfile.RAR_MAX_COMMENT = -1  # it would run unrar to unpack one
+
 
 def read_zip(file: File, finding: Finding) -> Iterator[File]:
     archive = zipfile.ZipFile(io.BytesIO(file.data))
