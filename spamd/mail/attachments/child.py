@@ -70,7 +70,8 @@ def _in_fork(
             ours.settimeout(patience)
             finding = msgspec.msgpack.decode(receive(ours, _MAX_FINDING_BYTES), type=Finding)
     os.kill(pid, signal.SIGKILL)
-    usage = os.wait4(pid, 0)[2]
+    _, status, usage = os.wait4(pid, 0)
+    finding.ran_out_of_time = os.waitstatus_to_exitcode(status) == -signal.SIGPROF
     finding.digest = finding.digest or hashlib.sha256(encoded).hexdigest()
     return finding, usage.ru_utime + usage.ru_stime
 

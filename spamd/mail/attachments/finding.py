@@ -23,6 +23,7 @@ class Finding(msgspec.Struct, gc=False):
     texts: list[str] = msgspec.field(default_factory=list)
     links: list[str] = msgspec.field(default_factory=list)
     signs: set[str] = msgspec.field(default_factory=set)
+    ran_out_of_time: bool = False
 
     @property
     def has_enough_text(self) -> bool:
