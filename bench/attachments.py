@@ -45,7 +45,9 @@ def accuracy(corpus: str, count: str = "100") -> None:
     with tempfile.TemporaryDirectory() as new, tempfile.TemporaryDirectory() as trained:
         sites, lessons = (Site(new), Site(trained)), chance.sample(earlier, min(LESSONS, len(earlier)))
         now = sites[1].clock.now()  # the corpus's own attachments stay closed
-        sites[1].store.lessons.append([make_lesson(read_excerpt(x.raw()), x.label, Source.IMPORT, now) for x in lessons])
+        sites[1].store.lessons.append(
+            [make_lesson(read_excerpt(x.raw()), x.label, Source.IMPORT, now) for x in lessons]
+        )
         sites[1].catch_up()
 
         def row(name: str, make: Callable[[str, str], bytes]) -> None:

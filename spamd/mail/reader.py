@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -62,10 +62,9 @@ def read_excerpt(raw: bytes, tags: tuple[str, ...] = ("[SPAM] ",), authserv_id: 
 
 
 def read_excerpts(
-    messages: Iterable[bytes | Outline], tags: tuple[str, ...], authserv_id: str | None
+    outlines: Sequence[Outline], tags: tuple[str, ...], authserv_id: str | None
 ) -> list[Excerpt]:
     """Each step is taken for all the messages in turn, which keeps its code in the processor's caches."""
-    outlines = [x if isinstance(x, Outline) else outline(x) for x in messages]
     bodies = [
         read_body(x.raw, _body_parts(x) if x.findings else x.parts, MAX_TEXT_BYTES, x.signs, x.reads_files)
         for x in outlines

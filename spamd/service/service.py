@@ -1,4 +1,4 @@
-"""What every door calls. Scanning and remembering do no I/O; the other calls may block."""
+"""What every door calls. Only remembering, and scanning what has no unopened file, never block."""
 
 import logging
 import shutil
@@ -14,6 +14,7 @@ from spamd.likeness.sketch import sketch
 from spamd.mail.edits import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
+from spamd.mail.reader import Outline
 from spamd.model.model import Model
 from spamd.service.admin.explanation import Explainer, Explanation
 from spamd.service.admin.listing import Listing
@@ -56,6 +57,7 @@ class Incoming(msgspec.Struct, frozen=True, gc=False):
     raw: bytes
     envelope: Envelope
     copies: Copies = Copies.ONE
+    outline: Outline | None = None  # from a door, which has had the files opened
 
     @property
     def trace(self) -> Trace:
@@ -133,7 +135,7 @@ class Service:
         started, now, judge = time.perf_counter(), self.clock.now(), self._judge
         traces, cases = [incoming.trace for incoming in batch], []
         for incoming, trace, excerpt in zip(
-            batch, traces, self.read.all([x.raw for x in batch]), strict=True
+            batch, traces, self.read.all([x.outline or x.raw for x in batch]), strict=True
         ):
             sender = incoming.envelope.sender
             recipients = recipients_of(self.users, incoming.envelope, incoming.raw) or [ANYONE]

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 
 from spamd.doors.listening.client import Client
+from spamd.doors.listening.opening import Opening
 from spamd.service.service import Incoming, Scan, Service
 
 PATIENCE_SECONDS = 0.003
@@ -20,11 +21,16 @@ class Scanner:
     def __init__(self, service: Service, clients: Collection[Client]) -> None:
         self._service = service
         self._clients = clients
+        self._opening = Opening(service.read)
         self._waiting: list[Incoming] = []
         self._answers: list[asyncio.Future[list[Scan]]] = []
         self._timer: asyncio.TimerHandle | None = None
 
-    def scan(self, incoming: Incoming) -> asyncio.Future[list[Scan]]:
+    async def scan(self, incoming: Incoming) -> list[Scan]:
+        """What is slow is done first, off the event loop, and holds up no other message."""
+        return await self._in_batch(await self._opening.done_for(incoming))
+
+    def _in_batch(self, incoming: Incoming) -> asyncio.Future[list[Scan]]:
         loop = asyncio.get_running_loop()
         self._waiting.append(incoming)
         self._answers.append(answer := loop.create_future())

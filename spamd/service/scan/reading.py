@@ -10,8 +10,9 @@ from spamd.lesson import Source
 from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
 from spamd.likeness.signature import signature
+from spamd.mail.attachments.opener import Opener, unread
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.reader import read_excerpts
+from spamd.mail.reader import Outline, outline, read_excerpts
 from spamd.service.users.secret_keys import KEY_IN_ADDRESS
 from spamd.store.records import ADMIN, Lesson, Mail
 
@@ -24,12 +25,28 @@ class Reader:
         self._tags = settings.tags
         self._authserv_id = settings.policy.authserv_id
         self._has_keys = settings.feedback.secret_addresses
+        self._reads_files, self._opener = settings.attachments.read, Opener()
 
     def __call__(self, raw: bytes) -> Excerpt:
         return self.all((raw,))[0]
 
-    def all(self, raws: Iterable[bytes]) -> list[Excerpt]:
-        excerpts = read_excerpts(raws, self._tags, self._authserv_id)
+    def outline(self, raw: bytes) -> Outline:
+        return outline(raw, self._reads_files)
+
+    def open(self, message: Outline) -> None:
+        """Blocks while a child process reads the message's files."""
+        message.findings = self._opener.open(message.raw, message.enclosures)
+
+    def leave_unopened(self, message: Outline) -> None:
+        message.findings = [unread(message.raw, x) for x in message.enclosures]
+
+    def all(self, messages: Iterable[bytes | Outline]) -> list[Excerpt]:
+        """Opens the files that are still unopened."""
+        outlines = [x if isinstance(x, Outline) else self.outline(x) for x in messages]
+        for message in outlines:
+            if message.is_unopened:
+                self.open(message)
+        excerpts = read_excerpts(outlines, self._tags, self._authserv_id)
         return list(map(_without_keys, excerpts)) if self._has_keys else excerpts
 
     def streamed(self, raws: Iterable[bytes]) -> Iterator[Excerpt]:
@@ -48,7 +65,7 @@ def _without_keys(excerpt: Excerpt) -> Excerpt:
     """A secret address may stand anywhere in a message, and must not be stored with it."""
     if not _KEY.search(excerpt.encode()):
         return excerpt
-    return msgspec.convert(_masked(msgspec.structs.asdict(excerpt)), Excerpt)
+    return msgspec.convert(_masked(excerpt), Excerpt)
 
 
 def _masked(value: object) -> object:
@@ -59,8 +76,8 @@ def _masked(value: object) -> object:
             return _KEY.sub(b"key", value.encode()).decode()
         case tuple():
             return tuple(map(_masked, value))
-        case dict():
-            return {name: _masked(field) for name, field in value.items()}
+        case msgspec.Struct():
+            return {name: _masked(field) for name, field in msgspec.structs.asdict(value).items()}
     return value
 
 

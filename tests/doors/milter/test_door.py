@@ -127,8 +127,8 @@ def test_a_trial_adds_one_header_and_refuses_nothing(start):
 
 def test_past_the_size_limit_both_ends_are_scanned(start, monkeypatch):
     site, _, mta = start(limits={"message_size": 1024})
-    read, seen = site.service.read.all, []
-    monkeypatch.setattr(site.service.read, "all", lambda raws: seen.extend(raws) or read(raws))
+    read, seen = site.service.read.outline, []
+    monkeypatch.setattr(site.service.read, "outline", lambda raw: seen.append(raw) or read(raw))
     assert "X-Spam-Status" in changes(mta.send(letters.ham(1) + PADDING + b"The end.\r\n"))
     assert letters.ham(1) in seen[0] and seen[0].endswith(b"The end.\r\n") and len(seen[0]) < 140_000
 

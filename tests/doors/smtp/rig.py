@@ -13,6 +13,7 @@ from spamd.config.settings import Settings
 from spamd.doors.listening.gate import Gate
 from spamd.doors.smtp.door import SmtpDoor
 from spamd.mail.edits import Edits
+from spamd.service.scan.reading import Reader
 from spamd.service.service import Scan
 from spamd.service.users.recipients import ANYONE
 
@@ -23,6 +24,7 @@ SENDER, USER, OTHER = "sales@example.org", "info@example.com", "support@example.
 class ScriptedService:
     def __init__(self, settings):
         self.settings, self.tags_to_remove = settings, settings.tags
+        self.read = Reader(settings)
         self.envelopes, self.outcomes, self.reports, self.outbound = [], [], [], []
         self.batches = []  # how many messages were scanned together
         self.spam_for = set()  # recipients who get the verdict spam
