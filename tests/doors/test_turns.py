@@ -59,6 +59,16 @@ async def test_a_sender_who_is_sent_away_waits_no_longer(line):
     assert line.refused == [FLOODER]
 
 
+@pytest.mark.parametrize(("patience", "goes"), [(0, True), (3600, False)])
+async def test_others_of_its_domain_are_sent_away_after_a_while(line, monkeypatch, patience, goes):
+    monkeypatch.setattr(turns, "SUSPECT_WAIT_SECONDS", patience)
+    neighbour = Claimant("", FLOODER.domain, "other@example.net")
+    await line.join(FLOODER, FRIEND, neighbour, FRIEND)
+    line.turns.send_away(FLOODER)
+    await line.settle()
+    assert line.refused == [neighbour] * goes
+
+
 async def test_nobody_waits_for_long(line, monkeypatch):
     monkeypatch.setattr(turns, "LONGEST_WAIT_SECONDS", 0.01)
     await line.join(FLOODER, FLOODER)

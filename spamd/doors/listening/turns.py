@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 LANES = 2
 LONGEST_WAIT_SECONDS = 3.0
+SUSPECT_WAIT_SECONDS = 0.4
 
 _REMEMBERED = 1000
 
@@ -23,6 +25,7 @@ class Claimant(NamedTuple):
 class _Waiter:
     who: Claimant
     turn: asyncio.Future[bool]
+    since: float
 
 
 class Turns:
@@ -40,7 +43,7 @@ class Turns:
     @contextlib.asynccontextmanager
     async def take(self, who: Claimant) -> AsyncIterator[bool]:
         """Gives False if the turn does not come in time."""
-        waiter = _Waiter(who, asyncio.get_running_loop().create_future())
+        waiter = _Waiter(who, asyncio.get_running_loop().create_future(), time.monotonic())
         self._waiting.append(waiter)
         self._deal()
         try:
@@ -54,9 +57,14 @@ class Turns:
                 self._deal()
 
     def send_away(self, who: Claimant) -> None:
-        """What waits of this sender gets no turn, and so holds none of the MTA's connections."""
-        for waiter in [x for x in self._waiting if x.who == who]:
-            self._answer(waiter, False)
+        """After an abuse, what waits of this sender gets no turn, and frees the MTA's connections.
+
+        Others from its client or domain may be innocent, and go only after they have waited a while.
+        """
+        keys, long_ago = {*who} - {""}, time.monotonic() - SUSPECT_WAIT_SECONDS
+        for waiter in [*self._waiting]:
+            if waiter.who == who or (waiter.since <= long_ago and not keys.isdisjoint(waiter.who)):
+                self._answer(waiter, False)
 
     def _deal(self) -> None:
         if not self._served and len(self._waiting) <= 1:

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import weakref
 from collections.abc import Sequence
 
@@ -78,6 +79,7 @@ class _Link:
                 env=environment,
                 process_group=0,
             )
+        threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie
         self._end = weakref.finalize(self, _end, process, self._socket, os.getpid())
 
     def ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:

@@ -33,7 +33,7 @@ def opened(own, raw):
 
 
 def children():
-    return {int(x) for path in Path("/proc/self/task").glob("*/children") for x in path.read_text().split()}
+    return set(map(int, Path("/proc/thread-self/children").read_text().split()))
 
 
 def started():
@@ -79,8 +79,8 @@ def test_many_costly_files_share_one_budget_of_processor_time():
 
 def test_the_child_ends_when_idle_and_another_takes_its_place():
     own, pid = started()
-    eventually(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z")
-    assert opened(own, HELLO)[0].texts == ["Hello"] and pid not in children()
+    eventually(lambda: not Path(f"/proc/{pid}").exists())
+    assert opened(own, HELLO)[0].texts == ["Hello"]
 
 
 def test_a_child_that_stands_still_is_replaced():
