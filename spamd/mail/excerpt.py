@@ -59,6 +59,11 @@ class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def digests(self) -> list[str]:
         return [file.digest for file in self.files if file.digest]
 
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """All that was found out about the sender, as people are shown it."""
+        return self.authentication + self.listings
+
     def encode(self) -> bytes:
         return _encoder.encode(self)
 

@@ -58,6 +58,8 @@ class Incoming(msgspec.Struct, frozen=True, gc=False):
     envelope: Envelope
     copies: Copies = Copies.ONE
     outline: Outline | None = None  # from a door, which has had the files opened
+    excerpt: Excerpt | None = None  # from a door, which has had the sender checked
+    is_whole: bool = True  # else `raw` is only the two ends of the message
 
     @property
     def trace(self) -> Trace:
@@ -134,10 +136,9 @@ class Service:
     def _scan(self, batch: Sequence[Incoming]) -> list[list[Scan]]:
         started, now, judge = time.perf_counter(), self.clock.now(), self._judge
         traces, cases = [incoming.trace for incoming in batch], []
-        for incoming, trace, excerpt in zip(
-            batch, traces, self.read.all([x.outline or x.raw for x in batch]), strict=True
-        ):
-            sender = incoming.envelope.sender
+        excerpts = iter(self.read.all([x.outline or x.raw for x in batch if x.excerpt is None]))
+        for incoming, trace in zip(batch, traces, strict=True):
+            excerpt, sender = incoming.excerpt or next(excerpts), incoming.envelope.sender
             recipients = recipients_of(self.users, incoming.envelope, incoming.raw) or [ANYONE]
             cases.append(
                 [Case(judge.in_context(excerpt, x.names), sender, x, trace.client) for x in recipients]
@@ -159,7 +160,7 @@ class Service:
         case, verdict = self._judge.as_one(list(judged.values()), now)
         refuse = all(self._policy.refuses(own, each.recipient) for each, own in judged.values())
         recipients = {place: each.recipient for place, (each, _) in judged.items()}
-        edits = self._marker.edits(mail_id := new_id(now), verdict)
+        edits = self._marker.edits(mail_id := new_id(now), verdict, case.excerpt)
         return Scan(mail_id, verdict, edits, refuse, case.excerpt, recipients, seconds, trace)
 
     def remember(self, scan: Scan, outcome: Outcome = "delivered", queued_as: str = "") -> None:

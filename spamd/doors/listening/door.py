@@ -27,7 +27,7 @@ class Door(abc.ABC):
         self.gate = gate
         self._server: asyncio.AbstractServer | None = None
         self._clients: dict[Client, asyncio.Task[None]] = {}
-        self.scanner = Scanner(service, self._clients)
+        self.scanner = Scanner(service, self._clients, gate.verifier)
         self._stopping = False
         self._next_complaint = 0.0
 

@@ -7,11 +7,14 @@ import ipaddress
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from spamd.config.settings import Settings
 from spamd.failures import TemporaryFailure
 from spamd.mail.edits import Edits
+
+if TYPE_CHECKING:
+    from spamd.senders.inquiry import Verifier
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -34,6 +37,15 @@ async def edit_headers(edit: Callable[[bytes, Edits], T], raw: bytes, edits: Edi
     return edit(raw, edits) if len(raw) <= SMALL_MESSAGE else await asyncio.to_thread(edit, raw, edits)
 
 
+def _verifier(settings: Settings) -> "Verifier | None":
+    """Its libraries are imported only where it is on."""
+    if not settings.dns.resolvers:
+        return None
+    from spamd.senders.inquiry import Verifier
+
+    return Verifier(settings.dns, settings.domains)
+
+
 class Gate:
     """One per worker process, shared by all its doors."""
 
@@ -44,6 +56,7 @@ class Gate:
         self._networks = [ipaddress.ip_network(network, strict=False) for network in settings.networks]
         self._allows = functools.lru_cache(maxsize=256)(self._in_networks)
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="service")
+        self.verifier = _verifier(settings)
 
     def admit(self, host: str | None) -> Dismissal | None:
         """Count a connection in, or say why not. A Unix socket has no host: its permissions decide."""

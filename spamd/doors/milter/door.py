@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from typing import TYPE_CHECKING
 
 from spamd.doors.listening.answers import answer_to_failure
 from spamd.doors.listening.client import Client
@@ -12,6 +13,9 @@ from spamd.doors.milter import packets
 from spamd.doors.milter.decision import Decider
 from spamd.doors.milter.session import Message, Session
 from spamd.service.service import Service
+
+if TYPE_CHECKING:
+    from spamd.senders.inquiry import Inquiry
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,7 @@ class MilterDoor(Door):
 
     async def _converse(self, client: Client) -> None:
         session, rest = Session(client.spool, self.gate.limits.message_size), b""
+        inquiry = None
         while True:
             chunk = await client.read_some()
             had_content, is_answered = session.has_content, False
@@ -46,8 +51,11 @@ class MilterDoor(Door):
                 if command == packets.QUIT:
                     return
                 answer = session.take(command, payload)
+                if command == packets.MAIL and self.gate.verifier:
+                    stranger = session.stranger()
+                    inquiry = self.scanner.inquire(*stranger) if stranger else None
                 if isinstance(answer, Message):
-                    answer, had_content = await self._decide(answer), False
+                    answer, had_content, inquiry = await self._decide(answer, inquiry), False, None
                     session.reset()
                 if answer:
                     client.write(answer)
@@ -65,9 +73,9 @@ class MilterDoor(Door):
             if client.congested or client.buffer:
                 await client.drain()
 
-    async def _decide(self, message: Message) -> bytes:
+    async def _decide(self, message: Message, inquiry: "Inquiry | None") -> bytes:
         try:
-            return await self._decider.decide(message)
+            return await self._decider.decide(message, inquiry)
         except Exception as error:
             log_fault(error)
             return packets.refusal(answer_to_failure(error))

@@ -6,7 +6,7 @@ from spamd.doors.listening.spool import Overflow, Spool
 from spamd.doors.milter import packets
 from spamd.doors.milter.content import ALWAYS_HELD, Content
 from spamd.doors.milter.packets import BadPacket, Terms
-from spamd.doors.milter.trace import received
+from spamd.doors.milter.trace import client_address, received
 from spamd.service.envelope import Envelope
 
 VOUCHED = b"sendmail"  # the {auth_type} by which an admin marks local submissions as the users' own
@@ -60,6 +60,13 @@ class Session:
             self._note(command, payload)
         return packets.CONTINUE if command in self.terms.answered else b""
 
+    def stranger(self) -> tuple[str, str, str] | None:
+        """After MAIL: the client's address, its HELO name and the sender. None if it is one of our users."""
+        if _is_trusted(self._read_macros()):
+            return None
+        address, helo = (x.decode("latin-1") for x in (client_address(self._connect), self._helo))
+        return address, helo, _address(self.sender or b"")
+
     def settle(self) -> None:
         """Call before waiting for more."""
         self._content.settle()
@@ -98,17 +105,24 @@ class Session:
         self._spool.clear()
         self._content = Content(self._spool, self._size_limit)
 
-    def _message(self, terms: Terms) -> Message:
+    def _read_macros(self) -> dict[bytes, bytes]:
         macros: dict[bytes, bytes] = {}
         for pairs in self._macros.values():
             macros |= packets.read_macros(pairs)
+        return macros
+
+    def _message(self, terms: Terms) -> Message:
+        macros = self._read_macros()
         login = macros.get(b"auth_authen", b"").decode("utf-8", "replace")
-        trusted = bool(login) or macros.get(b"auth_type") == VOUCHED
         recipients = tuple(map(_address, self._recipients))
-        envelope = Envelope(_address(self.sender or b""), recipients, trusted, login or None)
+        envelope = Envelope(_address(self.sender or b""), recipients, _is_trusted(macros), login or None)
         content = self._content
         raw = content.finish(received(self._connect, self._helo, macros, recipients))
         return Message(envelope, tuple(self._recipients), raw, content.overflow, content.lacks_headers, terms)
+
+
+def _is_trusted(macros: dict[bytes, bytes]) -> bool:
+    return bool(macros.get(b"auth_authen")) or macros.get(b"auth_type") == VOUCHED
 
 
 def _address(argument: bytes) -> str:

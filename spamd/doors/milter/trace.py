@@ -12,11 +12,15 @@ from collections.abc import Mapping, Sequence
 _UNSAFE = re.compile(rb'[^!-~]|[<>()\\";]')
 
 
-def received(connect: bytes, helo: bytes, macros: Mapping[bytes, bytes], to: Sequence[str]) -> bytes:
+def client_address(connect: bytes) -> bytes:
     """`connect` is that event's payload: a name, NUL, the address family, a port and an address."""
-    name, _, place = connect.partition(b"\0")
+    place = connect.partition(b"\0")[2]
+    return place[3:].rstrip(b"\0").removeprefix(b"IPv6:") if place[:1] in (b"4", b"6") else b""
+
+
+def received(connect: bytes, helo: bytes, macros: Mapping[bytes, bytes], to: Sequence[str]) -> bytes:
+    name, address = connect.partition(b"\0")[0], client_address(connect)
     name = b"unknown" if name.startswith(b"[") else _word(name)
-    address = place[3:].rstrip(b"\0").removeprefix(b"IPv6:") if place[:1] in (b"4", b"6") else b""
     address = _word(b"IPv6:" + address if b":" in address else address)
     return b"Received: from %b (%b [%b])\r\n\tby %b (%b) with %b id %b%b%b\r\n" % (
         _word(helo) if helo else name,

@@ -40,6 +40,8 @@ class Transaction:
         self._delivery = proxy.next_hop.begin(sender, xforward)
         self._relayed: list[Path] = []  # those that `_delivery` has accepted
         self._deadline = 0.0
+        client = (xforward.get("ADDR", ""), xforward.get("HELO", ""))  # xtext leaves a valid one as it is
+        self._inquiry = None if proxy.trusted else scanner.inquire(*client, sender.address)
 
     async def add(self, recipient: Path) -> Reply:
         proxy = self._proxy
@@ -111,7 +113,7 @@ class Transaction:
         """Recipients whose verdicts differ get a copy each. They still share one reply."""
         if (laps := self._proxy.loops.laps(raw)) >= MAX_LAPS:
             return _loop()
-        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_VERDICT))
+        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_VERDICT), self._inquiry)
         if self._proxy.before_queue and all(scan.refuse for scan in scans):
             for scan in scans:
                 _record(self._service.remember, scan, "refused")
@@ -131,7 +133,7 @@ class Transaction:
         self, raw: bytes, envelope: Envelope, recipients: list[Path]
     ) -> AsyncGenerator[Reply]:
         """A reply for each recipient. Those with one scan and one fate are remembered as one message."""
-        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_SCORE))
+        scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_SCORE), self._inquiry)
         by_place = {place: scan for scan in scans for place in scan.recipients}
         laps = self._proxy.loops.laps(raw)
         fates: dict[tuple[str, str], dict[int, Reply]] = defaultdict(dict)

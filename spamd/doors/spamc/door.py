@@ -9,7 +9,7 @@ from spamd.doors.listening.client import Client
 from spamd.doors.listening.door import Door
 from spamd.doors.listening.gate import SMALL_MESSAGE, Dismissal, Gate
 from spamd.doors.spamc import answers
-from spamd.doors.spamc.addressing import envelope_of
+from spamd.doors.spamc.addressing import client_of, envelope_of
 from spamd.doors.spamc.exim_results import with_exim_results
 from spamd.doors.spamc.request import Declined, Request, read_fields, read_first_line, read_message
 from spamd.failures import ReportRefused, TemporaryFailure
@@ -59,7 +59,8 @@ class SpamcDoor(Door):
     async def _scan(self, client: Client, request: Request, raw: bytes) -> None:
         service = self._service
         envelope = envelope_of(request, raw, service)
-        [scan] = await self.scanner.scan(Incoming(with_exim_results(request, raw), envelope))
+        inquiry = self.scanner.inquire(*client_of(request, raw), envelope.sender)
+        [scan] = await self.scanner.scan(Incoming(with_exim_results(request, raw), envelope), inquiry)
         service.remember(scan)  # the client never says what it did with the message
         if len(raw) <= SMALL_MESSAGE:
             client.write(b"".join(answers.verdict(request, raw, scan, self._threshold)))

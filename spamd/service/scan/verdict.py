@@ -7,6 +7,7 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.lesson import SPAM
 from spamd.mail.edits import Edits
+from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Scores
 
 
@@ -37,7 +38,7 @@ class Marker:
         tags = {SPAM: settings.tagging.tag} | {name: label.tag for name, label in settings.labels.items()}
         self._tags = tags if settings.tagging.subject else {}
 
-    def edits(self, mail_id: str, verdict: Verdict) -> Edits:
+    def edits(self, mail_id: str, verdict: Verdict, excerpt: Excerpt) -> Edits:
         status = (
             f"{'Yes' if verdict.is_spam else 'No'}, score={verdict.score:.2f} "
             f"required={self._tagging.threshold} reason={verdict.reason}"
@@ -48,6 +49,8 @@ class Marker:
         headers += [("X-Spam-Level", "*" * min(int(verdict.score), 50)), ("X-Spam-Status", status)]
         if verdict.label in self._labels:
             headers.append(("X-Spam-Label", verdict.label))
+        if checks := excerpt.checks:
+            headers.append(("X-Spam-Checks", "; ".join(checks)))
         headers.append(("X-Spam-Id", mail_id))
         return Edits(tuple(headers), True, self._tags.get(verdict.label, ""), self._known_tags)
 

@@ -60,6 +60,7 @@ def _as_data(
         "sender": excerpt.sender,
         "recipients": users,
         "subject": excerpt.subject,
+        "checks": excerpt.checks,
         "label": why.verdict.label,
         "score": why.verdict.score,
         "reason": why.verdict.reason,
@@ -81,6 +82,7 @@ def _print_verdict(
         "From": excerpt.sender,
         "To": ", ".join(users),
         "Subject": excerpt.subject,
+        "Checks": "; ".join(excerpt.checks),
         "On arrival": mail
         and f"{mail.label}, score {mail.score:.2f}, at {local_time(mail.time)}. {why.because_then}",
         "Now" if mail else "Verdict": f"{why.verdict.label}, score {why.verdict.score:.2f}. {why.because}",
