@@ -56,9 +56,9 @@ def test_an_attached_page_is_not_also_read_as_the_body(read):
     assert read(carrying({"a.html": page(TEXT)}, kind="text/html")).texts == [NEUTRAL, TEXT]
 
 
-@pytest.mark.parametrize("name", ["code.png", "code.pdf", "code.docx"])
+@pytest.mark.parametrize("name", ["code.png", "code.pdf", "code.docx", "code.svg.gz"])
 def test_a_qr_code_gives_its_address(read, name):
-    excerpt = read(carrying({name: real(name)}))
+    excerpt = read(carrying({"file": unpacked(name)}))
     assert (excerpt.text, excerpt.links, signs(excerpt)) == (NEUTRAL, (LINK,), {"qr-code"})
 
 
@@ -68,6 +68,10 @@ def test_a_qr_code_is_found_within_a_larger_picture(read, form):
     picture.paste(Image.open(io.BytesIO(real("code.png"))).convert("RGBA").resize((222, 222)), (500, 300))
     picture.save(data := io.BytesIO(), form)
     assert read(carrying({"scan": data.getvalue()})).links == (LINK,)
+
+
+def test_a_qr_code_s_address_needs_no_scheme(read):
+    assert read(carrying({"file": real("bare.png")})).links == ("http://prize.example.net/claim",)
 
 
 def test_a_qr_code_is_found_within_a_page(read):

@@ -34,6 +34,8 @@ for format in pptx odp ppt; do office $format slides.fodp; done
 gzip -9n slides.ppt
 
 qrencode -o code.png "$link"
+qrencode -t SVG --rle -o - "$link" | gzip -9n >code.svg.gz
+qrencode -o bare.png prize.example.net/claim
 qrencode -o wifi.png 'WIFI:T:WPA;S:office;P:secret;;'
 echo "<meta charset=utf-8><p>$first<p><a href=$link>$second</a>" >page.html
 echo '<img src=code.png width=100>' >code.html

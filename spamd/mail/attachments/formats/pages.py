@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from spamd.mail.attachments.finding import ENOUGH_TEXT, Finding
-from spamd.mail.attachments.formats.file import File
+from spamd.mail.attachments.formats.file import PAUSE, File
+from spamd.mail.attachments.formats.pictures import read_rectangles
 from spamd.mail.body import source_of
 from spamd.mail.html.page import read_html
 from spamd.mail.mime.parts import Part
@@ -53,6 +54,8 @@ def read_page(file: File, finding: Finding) -> Iterator[File]:
         finding.signs.add("disguised-page")
     for script in (*_SCRIPT.findall(data), *map(unescape, _AT_LOAD.findall(data))):
         _note_script(_DATA.sub(lambda run: run[0][:100], script), is_blank, finding)
+    yield PAUSE
+    read_rectangles(data, finding)
     yield from (File(from_base64(embedded[1])) for embedded in _EMBEDDED.finditer(data))
 
 
