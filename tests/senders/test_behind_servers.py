@@ -141,6 +141,18 @@ def test_the_guide_for_leaving_rspamd_keeps_mail_signed(dns, signer, tmp_path):
         assert checks(letters.parse(postfix.take())) >= {"dkim=pass example.com"}
 
 
+def test_a_pipe_gets_dkim_and_takes_no_client_from_the_message(dns, signer, tmp_path):
+    hop = f"Received: from out.example.org (out.example.org [{SERVER}]) by mx.example.com\r\n".encode()
+    daemon = Daemon(
+        tmp_path, dns={"resolvers": [dns.address]}, local={"listen": f"{tmp_path}/s"}, policy=POLICY
+    )
+    with daemon:
+        for raw in (signer.sign(NOTE), NOTE):
+            piped = (f"Return-Path: <{ANN}>\r\n".encode() + hop + raw).replace(b"\r\n", b"\n")
+            tagged = daemon.run("filter", "--user", USER, stdin=piped).stdout
+            assert is_allowed(letters.parse(tagged)) == (raw != NOTE)
+
+
 def test_lookups_start_at_mail(dns, tmp_path):
     daemon = Daemon(tmp_path, dns={"resolvers": [dns.address]})
     with daemon, smtplib.SMTP("127.0.0.1", daemon.inbound, "mx.example.com") as smtp:
