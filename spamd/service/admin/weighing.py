@@ -9,6 +9,7 @@ from spamd.features import evidence
 from spamd.features.extract import Extractor
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
+from spamd.service.admin.sources import files_with
 from spamd.service.scan.policy import Policy
 
 FAINTEST = 0.005  # less would print as 0.00
@@ -23,6 +24,7 @@ class Clue:
     points: float  # above 0 for spam
     field: str = ""  # "subject" or "text", if it stands in one of them
     spans: tuple[tuple[int, int], ...] = ()  # where, in characters
+    file: str = ""  # the attachments that it is in, if it is not in the body
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +64,8 @@ def _tangent(policy: Policy, log_odds: np.ndarray) -> tuple[float, np.ndarray]:
 def _clue(found: evidence.Evidence, excerpt: Excerpt) -> Clue:
     text = found.text if len(found.text) <= LONGEST_CLUE else found.text[: LONGEST_CLUE - 1] + "…"
     kind, points = "word" if found.kind == "text" else found.kind, float(found.shares)
+    file = files_with(found, excerpt)
     if found.kind == "link" and found.text in excerpt.text:
         spans = tuple(match.span() for match in re.finditer(re.escape(found.text), excerpt.text))
-        return Clue(kind, text, points, "text", spans)
-    return Clue(kind, text, points, found.kind if found.spans else "", found.spans)
+        return Clue(kind, text, points, "text", spans, file)
+    return Clue(kind, text, points, found.kind if found.spans else "", found.spans, file)

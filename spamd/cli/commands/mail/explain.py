@@ -8,6 +8,7 @@ from spamd.failures import MissingInput
 from spamd.mail.excerpt import Excerpt
 from spamd.mailboxes.stored import find_messages
 from spamd.service.admin.explanation import Account, Explanation
+from spamd.service.admin.weighing import Clue
 from spamd.service.clock import Clock
 from spamd.service.service import Service
 from spamd.store.records import Mail
@@ -68,7 +69,10 @@ def _as_data(
         "listed": why.listed,
         "on_arrival": then,
         "shares": why.shares,
-        "evidence": [{"kind": x.kind, "text": x.text, "points": x.points} for x in clues],
+        "evidence": [
+            {"kind": x.kind, "text": x.text, "points": x.points} | ({"file": x.file} if x.file else {})
+            for x in clues
+        ],
         "rest": account.rest,
         "lessons": list(map(dataclasses.asdict, why.lessons)),
     }
@@ -100,12 +104,16 @@ def _print_verdict(
         click.echo(printable(f"  {x.number:>7}  {local_time(x.time)}  {x.label}, {x.origin} ({x.bearing})"))
 
 
+def _described(clue: Clue) -> str:
+    return f"{clue.kind:<9} {clue.text}" + (clue.file and f"  (in {clue.file})")
+
+
 def _print_points(why: Explanation, account: Account) -> None:
     total = [(why.verdict.score, "= score")]
     sections = {
         "By model": [(points, name) for name, points in why.shares.items()] + total,
-        "For spam": [(x.points, f"{x.kind:<9} {x.text}") for x in account.for_spam],
-        "For ham": [(x.points, f"{x.kind:<9} {x.text}") for x in account.for_ham],
+        "For spam": [(x.points, _described(x)) for x in account.for_spam],
+        "For ham": [(x.points, _described(x)) for x in account.for_ham],
         "The rest": [(points, name) for name, points in account.rest.items()] + total,
     }
     for heading, rows in sections.items():
