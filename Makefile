@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPUS ?=
 
-.PHONY: demo run test wheels lint bench settings
+.PHONY: demo run test wheels deb lint bench settings
 
 demo: .venv/installed  ## a spam gets through, is reported, and the next one arrives tagged
 	$(BIN)/python docs/demo.py
@@ -13,8 +13,14 @@ run: .venv/installed  ## the daemon on its default ports, delivering to Maildirs
 test: .venv/installed-dev
 	$(BIN)/pytest $(ARGS)
 
-wheels: | $(BIN)/pip  ## what the test of the README's install takes in place of the network
+wheels: | $(BIN)/pip  ## what the test of an install with pip takes in place of the network
 	$(BIN)/pip wheel --quiet --use-pep517 --wheel-dir .run/wheels . hatchling
+
+deb:  ## the package for this Debian release; needs debhelper and python3-venv, and no compiler
+	rm -rf .run/deb && mkdir -p .run/deb/source
+	tar -c --exclude=__pycache__ *.md pyproject.toml config debian docs migrations spamd systemd | tar -xC .run/deb/source
+	cd .run/deb/source && dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps $(ARGS)
+	rm -rf .run/deb/source && cp .run/deb/*.deb .
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

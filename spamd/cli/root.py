@@ -53,8 +53,9 @@ def cli(config: Path | None) -> None:
 def run() -> int | None:
     """Returns the exit code."""
     logging.basicConfig(format="spamd: %(message)s", level=logging.WARNING)
+    name = "spamd-filter" if Path(sys.argv[0]).name == "spamd-filter" else "spamd"
     try:
-        code: int | None = cli.main(prog_name="spamd", standalone_mode=False)
+        code: int | None = cli.main(prog_name=name, complete_var="_SPAMD_COMPLETE", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

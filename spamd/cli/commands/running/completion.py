@@ -7,6 +7,5 @@ from click.shell_completion import shell_complete
 def command(shell: str) -> None:
     """Print the script that completes commands and options in a shell."""
 
-    shell_complete(
-        click.get_current_context().find_root().command, {}, "spamd", "_SPAMD_COMPLETE", f"{shell}_source"
-    )
+    root = click.get_current_context().find_root()
+    shell_complete(root.command, {}, root.command_path, "_SPAMD_COMPLETE", f"{shell}_source")
