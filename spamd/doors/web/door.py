@@ -11,6 +11,7 @@ from spamd.doors.listening.gate import Gate
 from spamd.doors.web.dashboard import MAIL_ID, Dashboard
 from spamd.doors.web.guard import Guard
 from spamd.doors.web.lessons import LessonsPage
+from spamd.doors.web.lists import ListsPage
 from spamd.doors.web.monitoring import Monitoring
 from spamd.doors.web.pages import asset
 from spamd.doors.web.sessions import Sessions
@@ -27,7 +28,7 @@ _unheard = logging.Logger("aiohttp", logging.CRITICAL)
 def application(service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vitals) -> web.Application:
     guard, sessions = Guard(service.settings, gate), Sessions(service.logins, gate)
     monitoring, dashboard = Monitoring(service, vitals), Dashboard(service, gate, vitals)
-    lessons = LessonsPage(service, gate)
+    lessons, lists = LessonsPage(service, gate), ListsPage(service, gate)
     app = web.Application(middlewares=[guard.check], client_max_size=MAX_FORM_BYTES)
     app.on_response_prepare.append(guard.add_headers)
     message = f"/mail/{{id:{MAIL_ID}}}"
@@ -46,6 +47,8 @@ def application(service: Service, gate: Gate, vitals: Callable[[], Vitals] = Vit
             web.post(message, sessions.required(dashboard.teach)),
             web.get("/lessons", sessions.required(lessons.show)),
             web.post("/lessons", sessions.required(lessons.undo)),
+            web.get("/lists", sessions.required(lists.show)),
+            web.post("/lists", sessions.required(lists.change)),
         ]
     )
     return app

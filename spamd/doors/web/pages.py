@@ -10,6 +10,7 @@ from pathlib import Path
 import jinja2
 from aiohttp import web
 
+from spamd.service.admin.listing import UNVERIFIED_RISK, tell_entry, whose
 from spamd.service.admin.wording import origin, size_of
 
 SESSION_COOKIE, THEME_COOKIE = "spamd_session", "spamd_theme"
@@ -56,6 +57,7 @@ _templates.filters |= {
     "when": _when,
 }
 _templates.globals |= {"origin": origin, "page_rows": PAGE_ROWS, "last_page": LAST_PAGE}
+_templates.globals |= {"tell_entry": tell_entry, "whose": whose, "unverified_risk": UNVERIFIED_RISK}
 _templates.globals["static"] = {
     name: f"/static/{name}?v={zlib.crc32(content):x}" for name, (content, _) in _ASSETS.items()
 }

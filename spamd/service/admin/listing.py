@@ -69,17 +69,21 @@ class Listing:
             raise BadInput(f'"{text[:80]}" is no user or domain. Write it as user@example.com or example.com')
         return name
 
-    def add(self, rule: Rule, texts: Iterable[str], scope: str) -> list[ListEntry]:
+    def add(self, rule: str, texts: Iterable[str], scope: str) -> list[ListEntry]:
         """All of them or none."""
         now = self._clock.now()
-        entries = [ListEntry(scope, x, rule, now) for x in dict.fromkeys(map(read_sender, texts))]
-        if rule is Rule.ALLOW_UNVERIFIED and not all("@" in entry.sender for entry in entries):
+        entries = [ListEntry(scope, x, Rule(rule), now) for x in dict.fromkeys(map(read_sender, texts))]
+        if rule == Rule.ALLOW_UNVERIFIED and not all("@" in entry.sender for entry in entries):
             raise BadInput("Only a single address can be allowed unverified: a domain is too easy to guess")
         self._table.put(entries)
         return entries
 
     def remove(self, rules: Sequence[Rule], texts: Iterable[str], scope: str) -> int:
         return self._table.remove(scope, list(map(read_sender, texts)), rules)
+
+    def drop(self, scope: str, sender: str) -> None:
+        """An entry, spelled as `find` gave it."""
+        self._table.remove(normal(scope), [normal(sender)], list(Rule))
 
     def find(self, scope: str | None = None, text: str = "", limit: int | None = None) -> list[ListEntry]:
         """The stored entries, newest first, and then those of the settings, whose time is 0."""

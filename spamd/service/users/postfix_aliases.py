@@ -72,12 +72,12 @@ class PostfixAliases:
                 yield target if "@" in target else f"{target}@{self._origin}"
 
     def _local_targets(self, name: str, value: str) -> Iterable[str]:
-        """aliases(5). A command or a file is nobody's mailbox."""
+        """aliases(5). Mail for a command or a file stays with the name that leads to it."""
         value = re.sub(r":include:\s*(/[^\s,\"]+)", lambda path: Path(path[1]).read_text(), value)
-        value = re.sub(r'^\s*#.*|"[|/][^"]*"', "", value, flags=re.MULTILINE)
-        for target in re.findall(r"[^\s,]+", value):
-            if not target.startswith(("|", "/")):
-                yield self._as_account(normal(target.removeprefix("\\")))
+        value = re.sub(r"^\s*#.*", "", value, flags=re.MULTILINE)
+        for target in re.findall(r'"[|/][^"]*"|[^\s,]+', value):
+            is_name = not target.lstrip('"').startswith(("|", "/"))
+            yield self._as_account(normal(target.removeprefix("\\"))) if is_name else name
 
     def _as_account(self, address: str) -> str:
         return address.rpartition("@")[0] if domain_of(address) in self._local_domains else address

@@ -191,3 +191,30 @@ async def test_our_own_fault_is_temporary_and_quotes_no_mail(proxy, hop, caplog)
 async def test_control_characters_in_a_reply_are_not_passed_on(proxy, hop):
     hop.at("RCPT", "550 no\r250 yes\0")
     assert await proxy.inbound.send() == "550 no?250 yes?"
+
+
+async def test_recipients_with_different_verdicts_get_a_copy_each_and_the_tagged_one_goes_first(proxy, hop):
+    proxy.service.spam_for = {OTHER}
+    assert (await proxy.inbound.send(recipients=(USER, OTHER))).startswith("250")
+    copies = [(len(x.rcpts), OTHER.encode() in x.rcpts[0], b"[SPAM]" in x.content) for x in hop.messages]
+    assert copies == [(1, True, True), (1, False, False)]
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcomes"), [(TEMPORARY, ["deferred", "deferred"]), (PERMANENT, ["refused", "delivered"])]
+)
+async def test_no_copy_goes_once_a_retry_is_certain(proxy, hop, fault, outcomes):
+    proxy.service.spam_for = {OTHER}
+    hop.at(".", fault, times=1)
+    assert (await proxy.inbound.send(recipients=(USER, OTHER))).startswith(fault[:3])
+    assert proxy.service.outcomes == outcomes
+    assert len(hop.messages) == outcomes.count("delivered")
+
+
+async def test_a_copy_that_fails_after_another_went_is_not_lost(proxy, hop):
+    proxy.service.spam_for = {OTHER}
+    mta = await proxy.inbound.connect()
+    assert (await mta.begin(recipients=(USER, OTHER))).startswith("354")
+    hop.at("RCPT", TEMPORARY, containing=USER.encode())
+    assert (await mta.say(on_the_wire(LUNCH))).startswith("450")
+    assert proxy.service.outcomes == ["delivered", "deferred"]
