@@ -10,6 +10,8 @@ import msgspec
 import sqlalchemy as sa
 from alembic import op
 
+from spamd.likeness.copy_key import copy_key
+from spamd.likeness.fingerprint import fingerprint
 from spamd.mail.excerpt import Excerpt
 from spamd.service.scan.trace import read_trace
 from spamd.store.records import fold, time_of
@@ -45,6 +47,37 @@ def upgrade() -> None:
     )
     _make_mail_traceable()
     _add_shared_addresses_and_lists()
+    _add_contacts()
+    _take_fingerprints()
+
+
+def _add_contacts() -> None:
+    op.create_table(
+        "contacts",
+        *(sa.Column(x, sa.Text(), nullable=False) for x in ("name", "tie", "subject", "display_name")),
+        *(sa.Column(x, sa.Double(), nullable=False) for x in ("first", "time")),
+        sa.Column("days", sa.Integer(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("name", "tie", "subject"),
+    )
+    op.create_index("contacts_by_time", "contacts", ["tie", "time"])
+
+
+def _take_fingerprints() -> None:
+    """A lesson that overrides gets a fingerprint in the place of its signature, and today's copy key."""
+    op.alter_column("lessons", "signature", new_column_name="fingerprint")
+    connection, last = op.get_bind(), 0
+    lessons = sa.table("lessons", *map(sa.column, ("position", "copy_key", "fingerprint", "excerpt")))
+    query = sa.select(*lessons.c["position", "excerpt"]).where(lessons.c.copy_key != "")
+    query = query.order_by(lessons.c.position).limit(1000)
+    while rows := connection.execute(query.where(lessons.c.position > last)).all():
+        last, changes = rows[-1].position, []
+        for row in rows:
+            with contextlib.suppress(msgspec.DecodeError, TypeError, ValueError):
+                excerpt = Excerpt.decode(row.excerpt)
+                new = {"copy_key": copy_key(excerpt), "fingerprint": fingerprint(excerpt).encode()}
+                changes.append({"key": row.position, **new})
+        if changes:
+            connection.execute(lessons.update().where(lessons.c.position == sa.bindparam("key")), changes)
 
 
 def _add_shared_addresses_and_lists() -> None:

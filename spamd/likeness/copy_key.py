@@ -4,7 +4,7 @@ import hashlib
 from zlib import crc32
 
 from spamd.likeness.pieces import other_pieces
-from spamd.mail.domains import address_domain, link_domain
+from spamd.mail.domains import address_domain, link_domain, onward_domains
 from spamd.mail.excerpt import Excerpt
 
 SENDER_KEY_LENGTH = 8
@@ -12,7 +12,7 @@ SENDER_KEY_LENGTH = 8
 
 def copy_key(excerpt: Excerpt) -> str:
     """What near copies must share, so that a clone with other links is no copy of the real thing."""
-    domains = set(map(link_domain, excerpt.links))
+    domains = {x for link in excerpt.links for x in (link_domain(link), *onward_domains(link))}
     kinds = {name.rpartition(".")[2].lower() for name in excerpt.attachments if "." in name}
     key = "\n".join((address_domain(excerpt.sender), " ".join(sorted(domains)), " ".join(sorted(kinds))))
     key = "\n".join((key, *other_pieces(excerpt)))

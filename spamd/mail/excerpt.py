@@ -29,12 +29,14 @@ class Excerpt(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     links: tuple[str, ...] = ()  # URLs in the text and in the markup
     parts: tuple[str, ...] = ()  # type, charset and transfer encoding of each MIME part
     attachments: tuple[str, ...] = ()  # file names
-    signs: tuple[str, ...] = ()  # what else was noticed, such as "hidden-text" or "known-correspondent"
+    signs: tuple[str, ...] = ()  # what else was noticed, such as "hidden-text"
     # What we or our own MTA checked, such as "dkim=pass example.org". A check that was not made has no entry.
     authentication: tuple[str, ...] = ()
     # For each block list that answered: "ZONE=client", "ZONE=sender" and "ZONE=link", or else "ZONE=clear".
     listings: tuple[str, ...] = ()
     files: tuple[Attached, ...] = ()
+    returned_ids: tuple[str, ...] = ()  # the Message-IDs that a bounce quotes
+    facts: tuple[str, ...] = ()  # what the site knew of the sender on arrival; empty unless it was scanned
 
     @property
     def texts(self) -> list[str]:

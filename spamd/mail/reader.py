@@ -29,6 +29,7 @@ from spamd.mail.subjects import read_subject
 from spamd.mail.text.bounds import both_ends, first_and_last
 from spamd.mail.text.links import kept_links, links_in, names_other_domain
 from spamd.mail.text.visible import one_line
+from spamd.mail.threads import returned_ids
 
 MAX_TEXT_BYTES = 4096
 MAX_MARKUP_BYTES = 2048
@@ -124,6 +125,7 @@ def _excerpt(message: Outline, body: Body, tags: tuple[str, ...], authserv_id: s
         parts=kinds,
         attachments=attachments,
         signs=tuple(sorted(signs)),
+        returned_ids=returned_ids(message.raw, fields, sender, parts),
         authentication=read_authentication(message.lines, authserv_id) if authserv_id else (),
     )
     found = _found(message) if message.findings or message.file_signs else []

@@ -22,6 +22,7 @@ from spamd.service.admin.logins import Logins
 from spamd.service.admin.overview import Overview, Standing, overview, score_bands, standing
 from spamd.service.admin.review import Review
 from spamd.service.clock import Clock
+from spamd.service.contacts.noting import Hearing, contacts_of_sent
 from spamd.service.counters import Count, Counters
 from spamd.service.envelope import Envelope
 from spamd.service.reports.feedback import Feedback
@@ -41,7 +42,7 @@ from spamd.service.users.addresses import Addresses
 from spamd.service.users.names import Users, home_domain, normal
 from spamd.service.users.readers import Readers
 from spamd.service.users.recipients import ANYONE, Recipient, recipient, recipients_of
-from spamd.store.records import Arrival, Mail, fold, new_id, time_of
+from spamd.store.records import Arrival, Mail, Tie, fold, new_id, time_of
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -111,7 +112,8 @@ class Service:
         self._peers = None if is_alone else Peers(store.roll, clock)
         mailboxes = Mailboxes(store.mail, self.users, Readers(settings, self.users, store.mail.users))
         self._feedback = Feedback(settings, store, self._addresses, mailboxes, clock, self._peers)
-        self._journal = Journal(store.mail, lambda batch: note_sent(store, mailboxes, batch))
+        self._journal = Journal(store.mail, store.contacts, lambda batch: note_sent(store, mailboxes, batch))
+        self._hearing = Hearing()
         self._log_mail = log_mail
 
     def scan(self, raw: bytes, envelope: Envelope) -> Scan:
@@ -140,14 +142,15 @@ class Service:
         for incoming, trace in zip(batch, traces, strict=True):
             excerpt, sender = incoming.excerpt or next(excerpts), incoming.envelope.sender
             recipients = recipients_of(self.users, incoming.envelope, incoming.raw) or [ANYONE]
-            cases.append(
-                [Case(judge.in_context(excerpt, x.names), sender, x, trace.client) for x in recipients]
-            )
+            message = Case(excerpt, sender, client=trace.client)
+            cases.append(judge.cases(message, recipients, apart=incoming.copies is Copies.BY_SCORE))
         verdicts = iter(judge.verdicts([case for own in cases for case in own], now))
         seconds = (time.perf_counter() - started) / len(batch)
         found = []
         for incoming, trace, own in zip(batch, traces, cases, strict=True):
             judged = [(case, next(verdicts)) for case in own]
+            if incoming.copies is Copies.BY_VERDICT and len(judged) > 1:
+                judged = [judge.spared(case, verdict, now) for case, verdict in judged]
             copies = share_out(judged, incoming.copies)
             found.append(
                 [self._copy({x: judged[x] for x in places}, now, seconds, trace) for places in copies]
@@ -200,6 +203,8 @@ class Service:
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
         ):
             self.counters.add(Count.UNREMEMBERED)
+        if outcome == "delivered" and not verdict.is_spam:
+            self._journal.add_contacts(self._hearing.contacts_of(excerpt, scan.users, mail.time))
 
     def is_feedback(self, recipient: str, envelope: Envelope, raw: bytes | None = None) -> bool:
         """Ask at RCPT, and for trusted mail again with the message, which may show who redirected it."""
@@ -254,9 +259,11 @@ class Service:
         user = self._addresses.author(envelope, provenance)
         if user and envelope.sender and not provenance.automatic and not provenance.resent_from:
             answers = None if provenance.is_forward else next(iter(provenance.in_reply_to), None)
-            self._journal.add(
-                Sent(self.clock.now(), user, tuple(map(normal, envelope.recipients[:100])), answers)
-            )
+            now, recipients = self.clock.now(), tuple(map(normal, envelope.recipients[:100]))
+            contacts = list(contacts_of_sent(user, recipients, provenance, now))
+            self._mirror.contacts.add(x for x in contacts if x.tie is Tie.SENT)  # a bounce can come at once
+            self._journal.add(Sent(now, user, recipients, answers))
+            self._journal.add_contacts(contacts)
 
     @property
     def tags_to_remove(self) -> tuple[str, ...]:
@@ -271,10 +278,12 @@ class Service:
     def explain(self, excerpt: Excerpt, users: tuple[str, ...] = (), mail: Mail | None = None) -> Explanation:
         """`mail` is given for a remembered message, whose excerpt has its context already."""
         self._mirror.refresh(self.clock.now())
-        excerpt = excerpt if mail else self._judge.in_context(excerpt, users)
         sent_to = mail.recipients if mail else {}
         recipients = [recipient(self.users, user, sent_to.get(user, "")) for user in users] or [ANYONE]
-        cases = [Case(excerpt, "", x, mail.client if mail else "") for x in recipients]
+        if mail:
+            cases = [Case(excerpt, "", x, mail.client) for x in recipients]
+        else:
+            cases = self._judge.cases(Case(excerpt), recipients)
         return self._judge.on_one_model(lambda model: self._explainer.explain(model, cases, mail))
 
     def overview(self, days: int) -> Overview:

@@ -44,7 +44,13 @@ def erase_user(store: Store, user: str, is_theirs: Callable[[Lesson], bool], now
                 connection.execute(change.values(users=rest.users, sent_to=rest.sent_to))
         store.lists.erase_scope(connection, user)
         connection.execute(schema.sketches.delete().where(schema.sketches.c.owner == user))
-        for table in (schema.users, schema.activity, schema.correspondents, schema.secret_keys):
+        for table in (
+            schema.users,
+            schema.activity,
+            schema.correspondents,
+            schema.contacts,
+            schema.secret_keys,
+        ):
             connection.execute(table.delete().where(table.c.name == user))
         drop_outdated(connection)
     return Erased(len(others), removed)

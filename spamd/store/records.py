@@ -8,11 +8,13 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import msgspec
 
 from spamd.lesson import Source
+from spamd.likeness.fingerprint import Fingerprint
 from spamd.mail.excerpt import Excerpt
 
 log = logging.getLogger(__name__)
@@ -30,8 +32,8 @@ class Lesson(NamedTuple):
     identity: str  # the same for every copy of one message
     mail_id: str | None  # of the remembered message, if there was one
     verdict: str | None  # the label that we gave it then
-    copy_key: str  # with `signature`, finds near copies
-    signature: bytes
+    copy_key: str  # with the encoded `fingerprint`, finds true copies
+    fingerprint: bytes
     excerpt: bytes
     owner: str = ""
     position: int = 0
@@ -51,6 +53,7 @@ def lesson_in(row: Any) -> Lesson | None:
     with contextlib.suppress(msgspec.DecodeError, UnicodeError):
         lesson = msgspec.convert(tuple(row), Lesson, builtin_types=[bytes])
         Excerpt.decode(lesson.excerpt)
+        Fingerprint.decode(lesson.fingerprint)
         if 0 <= lesson.time < LAST_TIME and (lesson.replaces or 0) < lesson.position:
             return lesson
     name_damage(f"lesson {row.position}")
@@ -61,6 +64,25 @@ def lesson_in(row: Any) -> Lesson | None:
 def name_damage(what: str) -> None:
     """Once for each, however often it is read."""
     log.warning("%s is damaged, and is skipped", what)
+
+
+class Tie(StrEnum):
+    """What a contact is to a user, and so what its subject is."""
+
+    SENT = "sent"  # the digest of a Message-ID
+    WROTE = "wrote"  # a domain, and a word that tells its people apart
+    HEARD = "heard"  # a sender with proof
+    IS = "is"  # an address that the user sends from
+
+
+class Contact(NamedTuple):
+    name: str  # of the user
+    tie: Tie
+    subject: str
+    display_name: str
+    first: float
+    time: float  # the latest
+    days: int = 1  # on which there was mail
 
 
 class Head(NamedTuple):

@@ -36,7 +36,7 @@ lessons = sa.Table(
     sa.Column("mail_id", sa.Text),
     sa.Column("verdict", sa.Text),
     _column("copy_key", sa.Text),
-    _column("signature", sa.LargeBinary),
+    _column("fingerprint", sa.LargeBinary),
     _column("excerpt", sa.LargeBinary),  # late, so that SQLite reads what precedes it quickly
     sa.Column("stamp", sa.BigInteger, nullable=False, server_default="0"),  # see head.py
     sa.Column("shared", sa.Text, nullable=False, server_default=""),  # see Lesson
@@ -118,6 +118,20 @@ correspondents = sa.Table(
     _column("pair", sa.BigInteger, key=True),  # a hash of the user and the address written to
     _column("time", sa.Double),
     sa.Index("correspondents_by_time", "time"),
+)
+
+# Each row is a Contact.
+contacts = sa.Table(
+    "contacts",
+    metadata,
+    _column("name", sa.Text, key=True),
+    _column("tie", sa.Text, key=True),
+    _column("subject", sa.Text, key=True),
+    _column("display_name", sa.Text),
+    _column("first", sa.Double),
+    _column("time", sa.Double),
+    _column("days", sa.Integer),
+    sa.Index("contacts_by_time", "tie", "time"),
 )
 
 # Who was forgotten when, so that what a daemon has yet to write of them is dropped.

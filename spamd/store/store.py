@@ -6,6 +6,7 @@ from spamd.store.backends.database import Database
 from spamd.store.backends.postgresql import Postgresql
 from spamd.store.backends.sqlite import Sqlite, path_in
 from spamd.store.checkpoints import Checkpoints
+from spamd.store.contacts import ContactTable
 from spamd.store.feed import Feed
 from spamd.store.history import History
 from spamd.store.leases import Leases, RollCall
@@ -31,6 +32,7 @@ class Store:
         self.checkpoints = Checkpoints(database)
         self.mail = RememberedMail(database)
         self.people = People(database)
+        self.contacts = ContactTable(database)
         self.lists = ListTable(database)
         self.history = History(database)
         self.leases = Leases(database)

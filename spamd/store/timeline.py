@@ -14,6 +14,8 @@ from spamd.store.schema import lessons, logins, timeline, traffic
 _TIMES = (
     schema.activity.c.time,
     schema.checkpoints.c.time,
+    schema.contacts.c.first,
+    schema.contacts.c.time,
     schema.correspondents.c.time,
     schema.erasures.c.time,
     schema.secret_keys.c.time,

@@ -1,6 +1,7 @@
 """Mail with attachments is one message to every command, and a copy of another only if its files are."""
 
 import pytest
+from msgspec.structs import replace
 
 from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
@@ -21,7 +22,8 @@ OFFER = "Our workshop repairs bicycles of all makes, and collects them from your
 
 
 def learned(site):
-    return [Excerpt.decode(x.excerpt) for x in site.store.feed.after(0, 100)[1]]
+    """Without what the site added on arrival."""
+    return [replace(Excerpt.decode(x.excerpt), facts=()) for x in site.store.feed.after(0, 100)[1]]
 
 
 @pytest.mark.parametrize(

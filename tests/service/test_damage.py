@@ -55,7 +55,7 @@ def taught(folder, **settings):
         "source = 'admim'",
         "time = 'noon'",
         "time = 1e300",
-        "signature = 7",
+        "fingerprint = 7",
         "teacher = x'00'",
         "replaces = position",
         f"source = {NOT_UTF8}",

@@ -5,8 +5,6 @@ import pytest
 from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
-from spamd.service.scan.copies import Copies
-from spamd.service.service import Incoming
 from spamd.service.users.secret_keys import digest, new_key
 from spamd.store.lessons import Selection
 from tests.rigs import letters
@@ -28,7 +26,7 @@ def teachers(site):
 def test_a_report_names_the_original_and_learns_it_not_the_forward(site, forward):
     delivered = site.deliver(pitch())
     assert parse(delivered)["X-Spam-Id"] in site.report(forward(delivered)).text
-    assert site.store.feed.at(1).excerpt == site.service.read(pitch()).encode()
+    assert site.store.feed.at(1).excerpt == site.service.scan(pitch(), Envelope("", (USER,))).excerpt.encode()
 
 
 def test_reporting_twice_counts_once_and_the_opposite_replaces_it(site):
@@ -187,17 +185,6 @@ def test_a_reply_to_tagged_mail_teaches_nothing(site):
     site.service.sent(answer, Envelope(USER, (tagged["From"],), trusted=True))
     site.catch_up()
     assert site.lessons() == {"spam": 1}
-
-
-def test_someone_a_user_wrote_to_is_known_to_that_user_alone(site):
-    site.service.sent(letters.ham(1), Envelope(USER, ("Team@example.org",), trusted=True))
-    site.catch_up()
-    site.clock.sleep(10)
-    site.catch_up()
-    answer = letters.letter("Hello", "Good to hear from you.")
-    [scans] = site.service.scan_all([Incoming(answer, Envelope("", (USER, COLLEAGUE)), Copies.BY_SCORE)])
-    signs = [scan.excerpt.signs for scan in scans]
-    assert ["known-correspondent" in x for x in signs] == [True, False]
 
 
 def test_one_login_cannot_pass_for_several_users(site):

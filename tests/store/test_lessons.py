@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from spamd.lesson import Source
+from spamd.likeness.fingerprint import Fingerprint
 from spamd.mail.excerpt import Excerpt
 from spamd.store.lessons import Selection
 from spamd.store.records import Lesson
@@ -10,7 +11,16 @@ from spamd.store.records import Lesson
 
 def lesson(identity, label="spam", source=Source.REPORT, teacher="a@example.com", time=1.0):
     return Lesson(
-        time, label, source, teacher, identity, None, None, "key", b"\0signature", Excerpt(text="\0").encode()
+        time,
+        label,
+        source,
+        teacher,
+        identity,
+        None,
+        None,
+        "key",
+        Fingerprint(b"\0").encode(),
+        Excerpt(text="\0").encode(),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from spamd.lesson import Source
 from spamd.likeness.copy_key import copy_key
+from spamd.likeness.fingerprint import Fingerprint
 from spamd.likeness.identity import identity
 from spamd.likeness.signature import nearness_to, signature
 from spamd.mail.excerpt import Excerpt
@@ -46,8 +47,10 @@ def bearings(feed: Feed, excerpt: Excerpt, decisive: int | None = None) -> Itera
     """The one that decides, then those about this very message, then near copies; newest first."""
     own, is_near = identity(excerpt), nearness_to(signature(excerpt))
     candidates = feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+    if decisive and decisive not in {x.position for x in candidates}:  # it is from another domain
+        candidates += filter(None, [feed.at(decisive)])
     for x in sorted(candidates, key=lambda x: (x.position != decisive, x.identity != own)):
-        if (is_same := x.identity == own) or is_near(x.signature):
+        if (is_same := x.identity == own) or is_near(Fingerprint.decode(x.fingerprint).signature):
             yield Bearing(
                 x.position, x.time, x.label, x.source, x.teacher or None, is_same, x.position == decisive
             )

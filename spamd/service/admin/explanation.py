@@ -8,6 +8,7 @@ from spamd.config.settings import Settings
 from spamd.features.extract import Extractor
 from spamd.lesson import Source
 from spamd.likeness.copy_key import copy_key
+from spamd.likeness.fingerprint import Fingerprint
 from spamd.likeness.identity import identity
 from spamd.likeness.signature import nearness_to, signature
 from spamd.mail.excerpt import Excerpt
@@ -118,6 +119,8 @@ class Explainer:
                 by_model.label, case.recipient
             )
         candidates = self._feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
+        if decisive and decisive.position not in {x.position for x in candidates}:  # from another domain
+            candidates += filter(None, [self._feed.at(decisive.position)])
         bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
         listed = tell_matches(self._mirror.lists, case, verdict.reason)
         is_by_entry = verdict.reason in (Reason.ALLOWED, Reason.BLOCKED) and listed
@@ -148,7 +151,7 @@ def _bearings(
     """The one that decides, then those about this very message, then near copies."""
     is_near = nearness_to(signature(excerpt))
     for x in sorted(candidates, key=lambda x: (x.position != decisive, x.identity != own)):
-        if (is_same := x.identity == own) or is_near(x.signature):
+        if (is_same := x.identity == own) or is_near(Fingerprint.decode(x.fingerprint).signature):
             yield Bearing(
                 x.position, x.time, x.label, x.source, x.teacher or None, is_same, x.position == decisive
             )

@@ -4,8 +4,9 @@ import logging
 
 from spamd.config.settings import Retention
 from spamd.lesson import DAY
+from spamd.service.contacts.book import LIFETIMES
 from spamd.service.learning.timekeeping import horizon
-from spamd.service.scan.mirror import CORRESPONDENT_SECONDS
+from spamd.store.records import Tie
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,8 @@ def expire(store: Store, retention: Retention, now: float) -> bool:
     # Mail that a wrong clock dated in the future came before its last leap.
     if (clock := store.timeline.read()) and clock.steady_since < oldest_mail:
         store.mail.drop_after(horizon(max(now, clock.believed)))
-    store.people.expire(active_before=oldest_mail - DAY, wrote_before=now - CORRESPONDENT_SECONDS)
+    store.people.expire(active_before=oldest_mail - DAY, wrote_before=now - LIFETIMES[Tie.WROTE])
+    store.contacts.expire({tie: now - lifetime for tie, lifetime in LIFETIMES.items()})
     store.history.expire(now - HISTORY_SECONDS)
     if store.lessons.count() > SLACK * retention.lessons:
         log.info(

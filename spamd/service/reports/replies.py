@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from spamd.lesson import HAM, Source
 from spamd.likeness.sketch import MESSAGE_ID, message_id_anchor
 from spamd.mail.excerpt import Excerpt
+from spamd.service.contacts.noting import pairs_of
 from spamd.service.reports.mailbox import Mailbox, Mailboxes
 from spamd.service.scan.journal import Sent
-from spamd.service.scan.mirror import pair
 from spamd.service.scan.reading import make_lesson
 from spamd.service.users.names import addresses_in, normal
 from spamd.store.records import Mail
 from spamd.store.store import Store
 
 _CANDIDATES = 8
-_MAX_CORRESPONDENTS = 20  # of one message: a circular says little about each recipient
 
 
 def note_sent(store: Store, mailboxes: Mailboxes, batch: Sequence[Sent]) -> None:
@@ -33,9 +32,8 @@ def note_sent(store: Store, mailboxes: Mailboxes, batch: Sequence[Sent]) -> None
                 writers |= {reached.user, reached.shared or sent.user}
             if mail.label == HAM:
                 lessons.append(make_lesson(excerpt, HAM, Source.REPLY, sent.time, sent.user, mail))
-        # Spam is often forged to come from its own recipient.
-        others = [address for address in sent.recipients[:_MAX_CORRESPONDENTS] if address not in writers]
-        wrote |= {(writer, pair(writer, address)): sent.time for writer in writers for address in others}
+        others = tuple(address for address in sent.recipients if address not in writers)
+        wrote |= {(writer, pair): sent.time for writer in writers for pair in pairs_of(writer, others)}
     store.people.note({sent.user: sent.time for sent in batch}, wrote)
     if lessons:
         store.lessons.append(lessons)

@@ -20,6 +20,6 @@ def share_out(judged: Sequence[tuple[Case, Verdict]], copies: Copies) -> list[li
     """For each copy, the places of its recipients."""
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for place, (case, verdict) in enumerate(judged):
-        kind = None if copies is Copies.ONE else (verdict.label, verdict.reason)
-        groups[(kind, verdict.score, case.excerpt.signs) if copies is Copies.BY_SCORE else kind].append(place)
+        kind = None if copies is Copies.ONE else (verdict.label, verdict.reason, case.excerpt.facts)
+        groups[(kind, verdict.score) if copies is Copies.BY_SCORE else kind].append(place)
     return list(groups.values())

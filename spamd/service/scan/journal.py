@@ -2,16 +2,18 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from spamd.store.records import Arrival
+from spamd.store.contacts import ContactTable
+from spamd.store.records import Arrival, Contact
 from spamd.store.remembered import RememberedMail
 
 FLUSH_SECONDS = 0.25
 BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
+MAX_CONTACTS = 20_000  # past it the oldest are dropped
 _BATCH = 500
 
 T = TypeVar("T")
@@ -28,8 +30,12 @@ class Sent:
 
 
 class Journal:
-    def __init__(self, mail: RememberedMail, note: Callable[[list[Sent]], None]) -> None:
-        self._mail, self._note = mail, note
+    def __init__(
+        self, mail: RememberedMail, contacts: ContactTable, note: Callable[[list[Sent]], None]
+    ) -> None:
+        self._mail, self._table, self._note = mail, contacts, note
+        self._contacts: deque[Contact] = deque(maxlen=MAX_CONTACTS)
+        self._unfiled: list[Contact] = []
         self._arrivals: deque[Arrival] = deque()
         self._sent: deque[Sent] = deque()
         self._unwritten: list[Arrival] = []
@@ -47,6 +53,9 @@ class Journal:
             self._arrivals.append(entry)
         return True
 
+    def add_contacts(self, contacts: Iterable[Contact]) -> None:
+        self._contacts.extend(contacts)
+
     def flush(self) -> None:
         """Writes what is waiting now. A batch that fails is tried again, unchanged, by the next call."""
         with self._lock:
@@ -60,6 +69,10 @@ class Journal:
             if self._unnoted:
                 self._note(self._unnoted)
             self._unnoted = []
+            self._unfiled = self._unfiled or _take(self._contacts)
+            if self._unfiled:
+                self._table.add(self._unfiled)
+            self._unfiled = []
 
 
 def _take(queue: deque[T]) -> list[T]:

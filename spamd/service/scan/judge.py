@@ -1,7 +1,7 @@
 """Gives excerpts their verdicts. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -10,15 +10,15 @@ from spamd.config.settings import Settings
 from spamd.features.extract import TOGETHER, Extractor
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.facts import Fact
 from spamd.model.model import Model, Scores
-from spamd.service.scan.mirror import Mirror, pair
+from spamd.service.contacts.recognition import Recognition
+from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.overrides import LastWords
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
-from spamd.service.users.names import normal
+from spamd.service.users.names import domain_of, own_domains
 from spamd.service.users.recipients import ANYONE, Recipient
-
-KNOWN_CORRESPONDENT = "known-correspondent"
 
 T = TypeVar("T")
 
@@ -36,13 +36,32 @@ class Judge:
     def __init__(self, settings: Settings, model: Callable[[], Model], mirror: Mirror) -> None:
         self._model, self._mirror = model, mirror
         self._extractor, self._policy = Extractor(settings.features), Policy(settings)
+        self._domains = tuple(own_domains(settings))
 
-    def in_context(self, excerpt: Excerpt, users: Iterable[str]) -> Excerpt:
-        """Adds what only the site knows about a message, so that a lesson keeps it too."""
-        known = self._mirror.correspondents
-        if known and any(pair(user, normal(excerpt.sender)) in known for user in users):
-            return msgspec.structs.replace(excerpt, signs=(*excerpt.signs, KNOWN_CORRESPONDENT))
-        return excerpt
+    def cases(self, message: Case, recipients: Sequence[Recipient], apart: bool = False) -> list[Case]:
+        """One for each recipient, with what the site knows of the sender, so that a lesson keeps that too.
+
+        Several users' own contacts count only in copies that are `apart`, since a score would show them.
+        """
+        if apart or all(x == recipients[0] for x in recipients):
+            return [self._in_context(message, x, x.names) for x in recipients]
+        shared = self._in_context(message, recipients[0], ())
+        return [msgspec.structs.replace(shared, recipient=x) for x in recipients]
+
+    def spared(self, case: Case, verdict: Verdict, now: float) -> tuple[Case, Verdict]:
+        """A verdict for this recipient alone, if the shared one tags mail from their correspondent."""
+        if verdict.is_spam and Fact.CORRESPONDENT not in case.excerpt.facts:
+            own = self._in_context(case, case.recipient, case.recipient.names)
+            if Fact.CORRESPONDENT in own.excerpt.facts and not (new := self.verdicts([own], now)[0]).is_spam:
+                return own, new
+        return case, verdict
+
+    def _in_context(self, case: Case, recipient: Recipient, names: Sequence[str]) -> Case:
+        ours = self._domains or (domain_of(recipient.user),)
+        facts = Recognition(self._mirror.contacts, case.excerpt, names, ours).facts(
+            self._mirror.overrides.opinions
+        )
+        return Case(msgspec.structs.replace(case.excerpt, facts=facts), case.sender, recipient, case.client)
 
     def on_one_model(self, work: Callable[[Model], T]) -> T:
         """Starts over if the model was replaced meanwhile, because the old one's memory is then wiped."""

@@ -1,24 +1,19 @@
 """What scoring needs of the database, kept in memory so that it never waits for it."""
 
-import hashlib
 import threading
+from collections.abc import Mapping
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
+from spamd.service.contacts.book import LIFETIMES, LIMITS, MAX_PAIRS, ContactBook
 from spamd.service.scan.lists import Lists
 from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
-from spamd.store.records import Head
+from spamd.store.records import Head, Tie
 from spamd.store.store import Store
 
-MAX_CORRESPONDENTS = 200_000
-CORRESPONDENT_SECONDS = 365 * DAY
-_CORRESPONDENT_POLL = 5.0
+_CONTACT_POLL = 5.0
 _CLOCK_SLACK = 60.0
-
-
-def pair(user: str, address: str) -> int:
-    """Stands for "this user wrote to that address" without storing the address."""
-    return int.from_bytes(hashlib.blake2b(f"{user}\n{address}".encode(), digest_size=7).digest())
+_WRITING_SLACK = 2.0
 
 
 class Mirror:
@@ -27,7 +22,7 @@ class Mirror:
         self._lock = threading.Lock()
         self.overrides = Overrides(settings)
         self.lists, self._list_stamp = Lists(settings.policy), 0
-        self.correspondents: set[int] = set()
+        self.contacts = ContactBook()
         self._head: Head | None = None
         self._loaded_at, self._loaded_position, self._polled_at = 0.0, 0, 0.0
 
@@ -45,23 +40,34 @@ class Mirror:
             self._head = head
             if (stamp := self._store.lists.stamp()) != self._list_stamp:
                 self.lists, self._list_stamp = Lists(self._settings.policy, self._store.lists.find()), stamp
-            if abs(now - self._polled_at) > _CORRESPONDENT_POLL:
-                since = self._polled_at - _CLOCK_SLACK
-                self.correspondents.update(self._store.feed.correspondents(since, MAX_CORRESPONDENTS))
-                self._polled_at = now
+            self._poll_contacts(now)
+
+    def _poll_contacts(self, now: float) -> None:
+        """The ids of sent mail are read every time, as a bounce can come within a second."""
+        if abs(now - self._polled_at) > _CONTACT_POLL:
+            self._add_contacts(self.contacts, dict.fromkeys(Tie, min(now, self._polled_at) - _CLOCK_SLACK))
+            self._polled_at = now
+        else:
+            self.contacts.add(self._store.contacts.newest(Tie.SENT, now - _WRITING_SLACK, LIMITS[Tie.SENT]))
+
+    def _add_contacts(self, book: ContactBook, since: Mapping[Tie, float]) -> None:
+        book.pairs.update(self._store.feed.correspondents(since[Tie.WROTE], MAX_PAIRS))
+        for tie in Tie:
+            book.add(self._store.contacts.newest(tie, since[tie], LIMITS[tie]))
 
     def _is_stale(self, head: Head, now: float) -> bool:
         """Loading afresh is what drops the expired, and so bounds the memory."""
         grown = head.position - self._loaded_position > MAX_OVERRIDES
-        crowded = len(self.correspondents) > 2 * MAX_CORRESPONDENTS
-        return grown or crowded or abs(now - self._loaded_at) > 7 * DAY
+        return grown or self.contacts.is_crowded or abs(now - self._loaded_at) > 7 * DAY
 
     def _load(self, head: Head, now: float) -> None:
-        overrides = Overrides(self._settings)
+        overrides, contacts = Overrides(self._settings), ContactBook()
         self._add(overrides, 0, head, now)
-        known = self._store.feed.correspondents(now - CORRESPONDENT_SECONDS, MAX_CORRESPONDENTS)
-        self.overrides, self.correspondents = overrides, set(known)
+        self._add_contacts(contacts, {tie: now - lifetime for tie, lifetime in LIFETIMES.items()})
+        self.overrides, self.contacts = overrides, contacts
         self._loaded_at, self._loaded_position, self._polled_at = now, head.position, now
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:
-        overrides.add(self._store.feed.stated(after, head.position, now - overrides.lifetime, MAX_OVERRIDES))
+        overrides.add(
+            self._store.feed.stated(after, head.position, now - overrides.memory, MAX_OVERRIDES), now
+        )

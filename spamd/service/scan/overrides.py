@@ -1,5 +1,6 @@
 """Reports that decide for copies of a message, whatever the model says."""
 
+import functools
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,15 +9,27 @@ from typing import NamedTuple
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
 from spamd.likeness.copy_key import SENDER_KEY_LENGTH, copy_key, sender_key
+from spamd.likeness.fingerprint import (
+    Fingerprint,
+    campaign_key,
+    fingerprint,
+    is_copy_of_junk,
+    is_copy_of_wanted,
+    speaks_for_its_domain,
+)
 from spamd.likeness.identity import identity
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
+from spamd.service.contacts.book import LIFETIMES
+from spamd.service.contacts.opinions import Opinions
 from spamd.service.users.recipients import Recipient
-from spamd.store.records import ADMIN, Lesson
+from spamd.store.records import ADMIN, Lesson, Tie
 
 MAX_OVERRIDES = 20_000  # from reports, and as many from the admin
 _COMPARED = 16  # for each label, handle and teacher
+_KNOWN = OF_HISTORY | OF_SENT_MAIL  # junk from other domains says nothing about such mail
 
 
 class Override(NamedTuple):
@@ -25,7 +38,7 @@ class Override(NamedTuple):
     label: str
     teacher: str
     identity: str
-    signature: bytes
+    fingerprint: Fingerprint
     owner: str  # as in Lesson
     shared: str
 
@@ -69,7 +82,7 @@ _UNDISPUTED = LastWords()
 
 
 class _Bucket:
-    """The overrides that share a copy key. Few are ever asked for, so they are indexed only then."""
+    """The overrides that share a key. Few are ever asked for, so they are indexed only then."""
 
     __slots__ = ("_by_identity", "_by_label", "unindexed")
 
@@ -78,22 +91,21 @@ class _Bucket:
         self._by_label: dict[str, NearCopies[Override]] = {}
         self._by_identity: dict[str, list[Override]] = {}
 
-    def copies(self, excerpt: Excerpt, label: str) -> list[Override]:
-        """Oldest first, but those about this very message last. Empty if none disputes the label."""
+    def near(self, own: bytes) -> set[Override]:
         self._index()
-        own, same = signature(excerpt), self._by_identity.get(identity(excerpt), [])
-        near = [x for other, index in self._by_label.items() if other != label for x in index.near(own)]
-        if not near and all(x.label == label for x in same):
-            return []
-        if label in self._by_label:
-            near += self._by_label[label].near(own)
-        return sorted(near) + same
+        return {x for index in self._by_label.values() for x in index.near(own)}
+
+    def about(self, excerpt: Excerpt) -> list[Override]:
+        self._index()
+        return self._by_identity.get(identity(excerpt), [])
 
     def _index(self) -> None:
         fresh = self.unindexed[:]
         del self.unindexed[: len(fresh)]  # another thread may be appending
         for x in fresh:
-            self._by_label.setdefault(x.label, NearCopies(_COMPARED)).add(x.signature, x, x.teacher)
+            self._by_label.setdefault(x.label, NearCopies(_COMPARED)).add(
+                x.fingerprint.signature, x, x.teacher
+            )
             self._by_identity.setdefault(x.identity, []).append(x)
 
 
@@ -101,37 +113,64 @@ class Overrides:
     """One thread may add while others ask."""
 
     def __init__(self, settings: Settings) -> None:
-        self.lifetime = settings.feedback.override_days * DAY
+        self._lifetime = settings.feedback.override_days * DAY
+        self.memory = max(self._lifetime, LIFETIMES[Tie.HEARD])  # how old a lesson may be, to be added
+        self.opinions = Opinions()
         self._agreement = settings.feedback.agreement
-        self._label_names = settings.label_names
-        self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)
-        self._labels: dict[str, set[str]] = defaultdict(set)  # by copy key, and by sender key
+        self._label_names, self._junk = settings.label_names, settings.junk_labels
+        self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)  # by copy key, and by campaign key
+        self._labels: dict[str, set[str]] = defaultdict(set)  # by those, and by sender key
         self._indexing = threading.Lock()
         self._replaced: set[int] = set()
 
-    def add(self, lessons: Iterable[Lesson]) -> None:
+    def add(self, lessons: Iterable[Lesson], now: float) -> None:
         for x in lessons:
             if x.label in self._label_names:
-                self._buckets[x.copy_key].unindexed.append(
-                    Override(
-                        x.position, x.time, x.label, x.teacher, x.identity, x.signature, x.owner, x.shared
-                    )
-                )
-                for key in (x.copy_key, x.copy_key[:SENDER_KEY_LENGTH]):
-                    self._labels[key].add(x.label)
+                own = Fingerprint.decode(x.fingerprint)
+                self.opinions.add(own, x.teacher, x.label in self._junk)
+                if x.time > now - self._lifetime:
+                    self._file(x, own)
             if x.replaces:
                 self._replaced.add(x.replaces)
 
+    def _file(self, x: Lesson, own: Fingerprint) -> None:
+        override = Override(x.position, x.time, x.label, x.teacher, x.identity, own, x.owner, x.shared)
+        for key in (x.copy_key, own.campaign) if own.campaign and x.label in self._junk else (x.copy_key,):
+            self._buckets[key].unindexed.append(override)
+            self._labels[key].add(x.label)
+        self._labels[x.copy_key[:SENDER_KEY_LENGTH]].add(x.label)
+
     def disputing(self, label: str, excerpt: Excerpt, now: float) -> LastWords:
         """Nobody's, if all who spoke gave this label."""
-        if not self._disputes(label, sender_key(excerpt)) or not self._disputes(
-            label, key := copy_key(excerpt)
-        ):
+        if not self._labels:
             return _UNDISPUTED
+        key = copy_key(excerpt) if sender_key(excerpt) in self._labels else ""
+        campaign = campaign_key(excerpt) if _KNOWN.isdisjoint(excerpt.facts) else ""
+        if not any(self._labels.get(x, {label}) != {label} for x in (key, campaign)):
+            return _UNDISPUTED
+        own, ours, others = signature(excerpt), self._buckets.get(key), self._buckets.get(campaign)
         with self._indexing:
-            copies = self._buckets[key].copies(excerpt, label)
-        live = [x for x in copies if x.time > now - self.lifetime and x.position not in self._replaced]
-        return LastWords(live, self._agreement)
+            near, same = (ours.near(own), ours.about(excerpt)) if ours else (set(), [])
+            far = others.near(own) - near if others else set()
+        if all(x.label == label for x in (*near, *far, *same)):
+            return _UNDISPUTED
+        if far and speaks_for_its_domain(excerpt):
+            far = set()
+        live = [x for x in sorted(near | far) if self._is_live(x, now)]
+        copies = self._true_copies(excerpt, live, far) + [x for x in same if self._is_live(x, now)]
+        return LastWords(copies, self._agreement)
 
-    def _disputes(self, label: str, key: str) -> bool:
-        return key in self._labels and self._labels[key] != {label}
+    def _is_live(self, override: Override, now: float) -> bool:
+        return override.time > now - self._lifetime and override.position not in self._replaced
+
+    def _true_copies(self, excerpt: Excerpt, near: list[Override], far: set[Override]) -> list[Override]:
+        """Those of which the message is a true copy, in the same order."""
+        own, is_ours = fingerprint(excerpt), not OF_SENT_MAIL.isdisjoint(excerpt.facts)
+
+        @functools.cache
+        def is_copy(other: Fingerprint, is_junk: bool, is_far: bool) -> bool:
+            if not is_junk:
+                return is_copy_of_wanted(own, other)
+            return not is_ours and is_copy_of_junk(own, other, not is_far)
+
+        return [x for x in near if is_copy(x.fingerprint, x.label in self._junk, x in far)]

@@ -8,8 +8,8 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.lesson import Source
 from spamd.likeness.copy_key import copy_key
+from spamd.likeness.fingerprint import fingerprint
 from spamd.likeness.identity import identity
-from spamd.likeness.signature import signature
 from spamd.mail.attachments.opener import Opener, unread
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import Outline, outline, read_excerpts
@@ -103,7 +103,7 @@ def make_lesson(
         mail_id=mail.id if mail else None,
         verdict=mail.label if mail else None,
         copy_key=copy_key(excerpt) if source.overrides else "",
-        signature=signature(excerpt) if source.overrides else b"",
+        fingerprint=fingerprint(excerpt).encode() if source.overrides else b"",
         excerpt=excerpt.encode(),
         owner=owner,
     )

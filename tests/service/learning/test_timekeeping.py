@@ -61,7 +61,7 @@ def test_a_year_ahead_for_a_minute_loses_nothing_and_stops_nothing(site, tmp_pat
     site.clock.time -= YEAR
     site.run(14)
     assert all(text in caplog.text for text in ("366.0 days later", "366.0 days earlier", "in the future"))
-    assert [len(site.column(x)) for x in (schema.mail.c.id, schema.correspondents.c.pair)] == [2, 2]
+    assert [len(site.column(x)) for x in (schema.mail.c.id, schema.correspondents.c.pair)] == [2, 4]
     times = (
         schema.lessons.c.time,
         schema.activity.c.time,

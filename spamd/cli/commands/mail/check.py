@@ -47,9 +47,7 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
                     yield raw
 
         excerpts = read.streamed(raws())
-        verdicts = judge.verdicts(
-            [Case(judge.in_context(x, users), "", Recipient(*users)) for x in excerpts], now
-        )
+        verdicts = judge.verdicts([judge.cases(Case(x), [Recipient(*users)])[0] for x in excerpts], now)
         return list(zip(names, verdicts, strict=True)), unread
 
     with progress("Checking", len(messages), shown=not sys.stdout.isatty()) as advance:

@@ -1,0 +1,60 @@
+"""Each user's contacts: what they sent, to which domains and names, and who wrote to them with proof."""
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from spamd.lesson import DAY
+from spamd.store.backends.database import Database
+from spamd.store.people import erased_since
+from spamd.store.records import Contact, Tie, name_damage
+from spamd.store.schema import contacts
+
+_NEWEST = (
+    sa.select(*contacts.c[Contact._fields])
+    .where(contacts.c.tie == sa.bindparam("tie"), contacts.c.time >= sa.bindparam("since"))
+    .order_by(contacts.c.time.desc())
+    .limit(sa.bindparam("most"))
+)
+
+
+class ContactTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._upsert = database.upsert(contacts, _renewed)
+
+    def add(self, offered: Iterable[Contact]) -> None:
+        """Safe to repeat. The rows are sorted, so that two nodes lock them in the same order."""
+        latest = {x[:3]: x for x in offered}
+        with self._database.jot() as connection:
+            erased = erased_since(connection, 0)
+            if rows := [x._asdict() for x in sorted(latest.values()) if not erased.cover(x.name, x.time)]:
+                connection.execute(self._upsert, rows)
+
+    def newest(self, tie: Tie, since: float, limit: int) -> list[Contact]:
+        found = []
+        for row in self._database.rows(_NEWEST, tie=tie.value, since=since, most=limit):
+            with contextlib.suppress(msgspec.DecodeError, UnicodeError):
+                found.append(msgspec.convert(tuple(row), Contact))
+                continue
+            name_damage("a contact")
+        return found
+
+    def expire(self, before: Mapping[Tie, float]) -> None:
+        with self._database.write() as connection:
+            for tie, time in before.items():
+                connection.execute(
+                    contacts.delete().where(contacts.c.tie == tie.value, contacts.c.time < time)
+                )
+
+
+def _renewed(new: Any) -> dict[str, Any]:
+    is_another_day = new.time - contacts.c.time >= DAY / 4  # a sender is noted once a day by each worker
+    return {
+        "display_name": sa.case((new.display_name == "", contacts.c.display_name), else_=new.display_name),
+        "time": new.time,
+        "days": contacts.c.days + sa.case((is_another_day, 1), else_=0),
+    }
