@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from spamd.doors.web.charts import Chart, Column, of_scores, over_time
 from spamd.doors.web.highlights import highlight
@@ -8,6 +9,8 @@ from spamd.doors.web.pages import PAGE_ROWS
 from spamd.lesson import DAY
 from spamd.service.admin.overview import Overview, Period
 from spamd.service.admin.weighing import Clue
+from spamd.service.envelope import Envelope
+from spamd.service.service import Incoming
 from tests.doors.web.visitor import Served, deliver
 from tests.rigs import letters
 from tests.rigs.site import Site
@@ -86,6 +89,15 @@ def test_a_message_shows_its_evidence_in_its_text(site, admin):
     assert {("spam", "casino"), ("ham", "minutes")} <= {
         (side, x) for side, text in marks for x in text.split()
     }
+
+
+def test_a_message_shows_the_checks_of_its_sender(site, admin):
+    raw = letters.ham(1)
+    checked = replace(site.service.read(raw), authentication=("spf=fail example.org",), listings=("a=link",))
+    [[scan]] = site.service.scan_all([Incoming(raw, Envelope("", (letters.USER,)), excerpt=checked)])
+    site.service.remember(scan)
+    site.service.sync()
+    assert "<dd>spf=fail example.org; a=link</dd>" in admin.get(f"/mail/{scan.id}").text
 
 
 def test_highlighting_keeps_the_text_whole_and_lets_the_stronger_clue_show():
