@@ -108,3 +108,12 @@ def test_what_opendkim_verified_before_the_queue_reaches_the_allow_list(milter, 
         for raw, is_allowed in ((postfix.take("outside").replace(b"\n", b"\r\n"), True), (note, False)):
             assert postfix.send(raw, USER)[0] == 250
             assert ("reason=allowed" in letters.parse(postfix.take())["X-Spam-Status"]) == is_allowed
+
+
+@pytest.mark.parametrize(("mode", "subject"), [(AFTER, "Re: [SPAM] Lunch"), (BEFORE, "Re: Lunch")])
+def test_a_reply_loses_our_tag_only_if_it_is_signed_later(milter, site, mode, subject):
+    postfix, _ = site(mode, main=milter, master="smtp inet n - n - - smtpd")
+    assert postfix.submit(letters.letter("Re: [SPAM] Lunch", "Noon?", USER, FRIEND), to=[FRIEND])[0] == 250
+    assert postfix.send(postfix.take("outside").replace(b"\n", b"\r\n"), USER)[0] == 250
+    verified = letters.parse(postfix.take())
+    assert verified["Subject"] == subject and "dkim=pass" in verified["Authentication-Results"]
