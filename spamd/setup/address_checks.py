@@ -90,8 +90,9 @@ def check_aliases(settings: Settings, postfix: Postconf, inbound: list[Daemon]) 
             f"mail from Postfix's {unexpanded[0]} reaches spamd before virtual aliases are expanded",
             f'Set "postfix_config: {folder}", or reports on mail to an alias find no original',
         )
+    table = DROP_ORCPT.replace("$$", "$")  # as postconf expands it
     for daemon in inbound if settings.policy.exempt else ():
-        if daemon.words("content_filter") and DROP_ORCPT not in daemon.words("smtpd_command_filter"):
+        if daemon.words("content_filter") and table not in daemon.words("smtpd_command_filter"):
             yield warning(
                 f"Postfix's {daemon.name} lets a sender claim that mail was sent to an exempt address",
                 f"Add smtpd_command_filter, {AS_PRINTED}",

@@ -100,7 +100,7 @@ def test_a_sender_cannot_claim_an_exempt_address(office):
         client.ehlo()
         for verb, parameters in (
             ("RCPT", f"{claim} NOTIFY=NEVER"),
-            ("\\rc\\pt", f"NOTIFY=NEVER\tO\\{claim[1:]}"),
+            ("rc\\pt", f"NOTIFY=NEVER\tO\\{claim[1:]}"),
         ):
             client.mail(STRANGER)
             assert client.docmd(verb, f"TO:<{USER}> {parameters}")[0] == 250
