@@ -10,7 +10,9 @@ from publicsuffixlist import PublicSuffixList
 _HOST = re.compile(
     r"\s*+(?:[a-zA-Z][a-zA-Z0-9+-]*+:(?!\d++(?:/|$)))?[/\\]*+(?>(?:[^/\\?#@]*+@)*)(\[[^\]/]*+\]|[^/\\?#:\s]*+)"
 )
-_HELD_HOST = re.compile(r"(?:https?(?:%3a|-3a|:)(?:%2f|[/_])++|[?&]domain=)([a-z0-9-]++\.[a-z0-9.-]++)", re.I)
+_HELD_HOST = re.compile(
+    r"(?:https?(?:%3a|-3a|:)(?:%2f|[/_]){1,2}|[?&]domain=)([a-z0-9-]++\.[a-z0-9.-]++)", re.I
+)
 
 
 def link_host(url: str) -> str:
