@@ -20,7 +20,7 @@ TRANSPORT = "spamd"
 NOTE_LOGIN = f"check_sasl_access regexp:{{{{/(.+)/ PREPEND {LOGIN_FIELD}$$1}}}}"
 
 # Postfix passes on a client's ORCPT in place of the address that it saw itself, so a spammer could name an
-# exempt one. This goes by the semicolon that every ORCPT has, since backslashes can disguise the keyword.
+# exempt one. Every ORCPT has a semicolon, and this leaves none in a RCPT command, however many it had.
 DROP_ORCPT = r"regexp:{{/^([^a-z]*R[^;]*)[[:space:]][^[:space:]]*;[^[:space:]]*([^;]*)/ $$1$$2}}"
 
 # Whatever main.cf says about mail to the world, spamd gets each message whole, on this route only.

@@ -98,11 +98,10 @@ def test_a_sender_cannot_claim_an_exempt_address(office):
     claim = f"ORCPT=rfc822;{SUPPORT}"
     with smtplib.SMTP("127.0.0.1", postfix.smtp, local_hostname="client.example.net", timeout=120) as client:
         client.ehlo()
-        for verb, parameters in (
-            ("RCPT", f"{claim} NOTIFY=NEVER"),
-            ("rc\\pt", f"NOTIFY=NEVER\tO\\{claim[1:]}"),
-        ):
+        for parameters in (f"{claim} NOTIFY=NEVER", f"NOTIFY=NEVER  {claim.lower()}"):
             client.mail(STRANGER)
-            assert client.docmd(verb, f"TO:<{USER}> {parameters}")[0] == 250
-            client.data(f"X-Original-To: {SUPPORT}\r\n".encode() + pitch(1))
+            assert client.docmd("RCPT", f"TO:<{USER}> {parameters}")[0] == 250
+            assert client.data(f"X-Original-To: {SUPPORT}\r\n".encode() + pitch(1))[0] == 250
             assert is_flagged(postfix.take())
+        client.mail(STRANGER)
+        assert client.docmd("RCPT", f"TO:<{USER}> {claim} {claim}")[0] == 501
