@@ -12,3 +12,4 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
     login: str | None = None  # that user's login, where the protocol carries it
     queue_id: str = ""  # the MTA's, likewise
     originals: tuple[str, ...] = ()  # if given, for each recipient the address that the sender gave
+    client: str = ""  # the address of the MTA's client, as the door was told it

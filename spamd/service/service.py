@@ -64,7 +64,7 @@ class Incoming(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def trace(self) -> Trace:
-        return read_trace(self.raw, self.envelope.queue_id)
+        return read_trace(self.raw, self.envelope.queue_id, self.envelope.client)
 
 
 class Scan(msgspec.Struct, frozen=True, gc=False):

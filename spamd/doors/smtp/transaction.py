@@ -36,12 +36,14 @@ class Transaction:
         self._scanner = scanner
         self._sender = sender
         self._xforward = xforward
-        self._from = Envelope(sender.address, (), proxy.trusted, queue_id=xforward.get("IDENT", ""))
+        client, helo = xforward.get("ADDR", ""), xforward.get("HELO", "")  # xtext leaves a valid one as it is
+        self._from = Envelope(
+            sender.address, (), proxy.trusted, queue_id=xforward.get("IDENT", ""), client=client
+        )
         self._delivery = proxy.next_hop.begin(sender, xforward)
         self._relayed: list[Path] = []  # those that `_delivery` has accepted
         self._deadline = 0.0
-        client = (xforward.get("ADDR", ""), xforward.get("HELO", ""))  # xtext leaves a valid one as it is
-        self._inquiry = None if proxy.trusted else scanner.inquire(*client, sender.address)
+        self._inquiry = None if proxy.trusted else scanner.inquire(client, helo, sender.address)
 
     async def add(self, recipient: Path) -> Reply:
         proxy = self._proxy

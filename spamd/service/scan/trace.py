@@ -11,6 +11,7 @@ _CLIENT = re.compile(
     rb"(?:IPv6:)?([0-9a-fA-F:.]{3,45})\]"
 )
 _QUEUE_ID = re.compile(rb"\sid\s++([\w.-]{1,64})")
+_ADDRESS = re.compile(r"(?:IPv6:)?([0-9a-f:.]{3,45})", re.ASCII | re.IGNORECASE)
 _PLAIN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
@@ -26,9 +27,12 @@ def read_trace(raw: bytes, queue_id: str = "", client: str = "") -> Trace:
     Trace(queue_id='4F3A2B', client='192.0.2.1')
     >>> read_trace(b"Received: from [192.0.2.1] (helo=[192.0.2.9])\n\tby mx\n\tid 1tQx-0003aB-2k\n\n")
     Trace(queue_id='1tQx-0003aB-2k', client='192.0.2.1')
+    >>> [read_trace(b"", "", x).client for x in ("IPV6:2001:DB8::1", "[UNAVAILABLE]")]
+    ['2001:db8::1', '']
     """
     if not _PLAIN_ID.fullmatch(queue_id):  # XFORWARD has "[UNAVAILABLE]" before the queue
         queue_id = ""
+    client = given[1] if client and (given := _ADDRESS.fullmatch(client)) else ""
     if not (queue_id and client) and (field := _RECEIVED.search(raw, 0, _SEARCHED_BYTES)):
         queue_id = queue_id or _found(_QUEUE_ID.search(field[1]))
         client = client or _found(_CLIENT.match(field[1]))

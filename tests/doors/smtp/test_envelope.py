@@ -151,3 +151,13 @@ async def test_a_client_inherits_nothing_from_the_one_before(proxy, hop):
     ]
     assert (await second.send()).startswith("250")
     assert [message.xforward for message in hop.messages] == [[]]
+
+
+@pytest.mark.parametrize(("before_queue", "originals"), [(False, ("sales@example.com",)), (True, ())])
+async def test_the_service_hears_of_the_client_and_after_the_queue_of_orcpt(start, before_queue, originals):
+    proxy = await start(inbound={"before_queue": before_queue})
+    mta = await proxy.inbound.connect()
+    recipient = "RCPT TO:<user@example.com> ORCPT=rfc822;sales@example.com"
+    for line in ("XFORWARD ADDR=192.0.2.1", "MAIL FROM:<>", recipient, "DATA", "\r\n."):
+        assert (await mta.say(line)).startswith(("250", "354"))
+    assert [(x.client, x.originals) for x in proxy.service.envelopes] == [("192.0.2.1", originals)]

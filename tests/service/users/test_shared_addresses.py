@@ -3,6 +3,7 @@
 import pytest
 
 from spamd.mail.edits import splice
+from spamd.mail.facts import Fact
 from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies
@@ -10,6 +11,7 @@ from spamd.service.service import Incoming
 from spamd.store.remembered import CROWD
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, pitch
+from tests.rigs.senders import CheckingSite, checked
 from tests.rigs.site import Site
 
 SALES, THIRD, CUSTOMER = "sales@example.com", "third@example.com", "awards@example.net"
@@ -32,7 +34,7 @@ def labels(site, raw, envelope):
 
 @pytest.fixture
 def site(tmp_path, database_url):
-    site = Site(tmp_path, database=database_url, aliases={SALES: [USER, COLLEAGUE]})
+    site = CheckingSite(tmp_path, database=database_url, aliases={SALES: [USER, COLLEAGUE]})
     site.learn("spam", pitch(999))
     return site
 
@@ -48,8 +50,10 @@ def test_a_readers_reply_makes_the_customer_known_to_the_address(site, envelope)
     site.clock.sleep(10)
     site.catch_up()
     to_colleague = Envelope(CUSTOMER, envelope.recipients[-1:], originals=envelope.originals[-1:])
-    scans = [receive(site, pitch(2), x)[0][0] for x in (to_colleague, Envelope(CUSTOMER, (COLLEAGUE,)))]
-    assert ["known-correspondent" in scan.excerpt.signs for scan in scans] == [True, False]
+    scans = [
+        receive(site, checked(pitch(2)), x)[0][0] for x in (to_colleague, Envelope(CUSTOMER, (COLLEAGUE,)))
+    ]
+    assert [Fact.CORRESPONDENT in scan.excerpt.facts for scan in scans] == [True, False]
 
 
 def test_a_readers_own_word_stands_above_another_readers(site):
