@@ -67,7 +67,7 @@ def campaign_key(excerpt: Excerpt) -> str:
 
     Empty with attachments, whose covering notes are alike whoever sends them.
     """
-    if excerpt.attachments:
+    if excerpt.attachments or excerpt.digests:
         return ""
     return f"links {crc32(' '.join(excerpt.links).encode().translate(None, b'0123456789')):08x}"
 
