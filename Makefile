@@ -19,7 +19,7 @@ wheels: | $(BIN)/pip  ## what the test of an install with pip takes in place of 
 deb:  ## the package for this Debian release; needs debhelper and python3-venv, and no compiler
 	rm -rf .run/deb && mkdir -p .run/deb/source
 	tar -c --exclude=__pycache__ *.md pyproject.toml config debian docs migrations spamd systemd | tar -xC .run/deb/source
-	cd .run/deb/source && dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps $(ARGS)
+	cd .run/deb/source && dpkg-buildpackage --build=binary --no-sign --ignore-builtin-builddeps
 	rm -rf .run/deb/source && cp .run/deb/*.deb .
 
 lint: .venv/installed-dev

@@ -5,8 +5,14 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from spamd.setup.finding import Finding
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
@@ -38,6 +44,12 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         click.secho(line, bold=number == 0 or None)
+
+
+def print_finding(finding: "Finding") -> None:
+    click.echo(click.style(f"{finding.level:<9}", _COLOURS[finding.level]) + printable(finding.text))
+    if finding.fix:
+        click.echo(f"{'':<9}Fix: {finding.fix}")
 
 
 def local_time(seconds: float) -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from spamd.failures import Failure
 
-_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin"
+SEARCH_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin"
 
 
 def is_installed() -> bool:
-    return shutil.which("postconf", path=_PATH) is not None
+    return shutil.which("postconf", path=SEARCH_PATH) is not None
 
 
 def words(value: str) -> list[str]:
@@ -54,7 +54,7 @@ class PostfixTools:
         return dict(re.findall(r"^([^\t\n]+)\t(.*)$", done.stdout, re.MULTILINE))
 
     def _run(self, program: str, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        command = [shutil.which(program, path=_PATH) or program, *self._options, *arguments]
+        command = [shutil.which(program, path=SEARCH_PATH) or program, *self._options, *arguments]
         try:
             return subprocess.run(
                 command, input=stdin, capture_output=True, text=True, errors="replace", timeout=self._seconds

@@ -1,6 +1,7 @@
 """Whether Postfix and spamd agree on domains, aliases and feedback addresses."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from spamd.setup.finding import AS_PRINTED, Finding, problem, warning
 from spamd.setup.master_cf import DROP_ORCPT
 from spamd.setup.postconf import Daemon, Postconf
 
+_UNLISTED = "reject_unlisted_recipient}}"
 _MAILBOX_TABLES = ("virtual_alias_maps", "virtual_mailbox_maps", "relay_recipient_maps")
 
 
@@ -41,7 +43,24 @@ def check_mailboxes(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
             )
 
 
+def reject_unlisted_but_feedback(settings: Settings) -> str:
+    """A restriction that never permits, so it can stand anywhere among the site's own."""
+    names = (re.escape(x) + "$$" if "@" in x else re.escape(x) + "([+].*)?@" for x in settings.feedback_names)
+    pattern = "|".join(names).replace("\\-", "-")
+    return f"check_recipient_access regexp:{{{{!/^({pattern})/ {_UNLISTED}"
+
+
+def is_unlisted_table(word: str) -> bool:
+    return word.startswith("regexp:{{!/") and word.endswith(_UNLISTED)
+
+
 def check_feedback_is_accepted(settings: Settings, postfix: Postconf, daemon: Daemon) -> Iterator[Finding]:
+    for table in filter(is_unlisted_table, daemon.words("smtpd_relay_restrictions")):
+        for address in (x for x in _addresses(settings, postfix) if postfix.lookup(x, table)):
+            yield problem(
+                f"Postfix's {daemon.name} refuses {address} as unknown",
+                "Add its name to the pattern in that entry's smtpd_relay_restrictions",
+            )
     rules = daemon.words("smtpd_recipient_restrictions")
     always = daemon.parameters.get("smtpd_reject_unlisted_recipient") == "yes"
     if daemon.command != "smtpd" or not (always or "reject_unlisted_recipient" in rules):

@@ -17,16 +17,16 @@ from spamd.setup.postfix_checks import check_postfix
 from spamd.setup.unit_checks import check_unit
 
 
-def examine(config: Path | None, postfix_folder: Path | None) -> Iterator[Finding]:
+def examine(config: Path | None, postfix_folder: Path | None, with_dns: bool = True) -> Iterator[Finding]:
     """Each finding once."""
     seen = set()
-    for finding in _findings(config, postfix_folder):
+    for finding in _findings(config, postfix_folder, with_dns):
         if finding not in seen:
             seen.add(finding)
             yield finding
 
 
-def _findings(config: Path | None, postfix_folder: Path | None) -> Iterator[Finding]:
+def _findings(config: Path | None, postfix_folder: Path | None, with_dns: bool) -> Iterator[Finding]:
     try:
         settings = load_settings(config)
     except BadSettings as failure:
@@ -39,7 +39,7 @@ def _findings(config: Path | None, postfix_folder: Path | None) -> Iterator[Find
     yield from check_database(settings)
     yield from check_ports(settings)
     yield from check_refusing(settings, settings.listeners)
-    yield from check_dns(settings)
+    yield from check_dns(settings) if with_dns else ()
     yield from check_unit(settings)
     yield from check_dovecot(settings)
     if is_installed():

@@ -4,6 +4,7 @@
 from them. `postconf -P` refuses a value with blanks, as two on submission have; `postconf -M` takes them.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -83,16 +84,24 @@ class Entry:
     comment: str = ""
     is_new: bool = False  # otherwise the site has the entry, and gains only the options
 
+    @property
+    def service(self) -> str:
+        return f"{self.name}/{self.kind}"
+
     def __str__(self) -> str:
         lines = [f"# {self.comment}"] * bool(self.comment) + [f"{self.name:<10} {self.kind}  {self.columns}"]
         for number, (name, value) in enumerate(self.options.items()):
-            option = f"-o {{ {name} = {value} }}" if " " in value else f"-o {name}={value}"
+            option = option_text(name, value)
             # The site's own entries get an option a line, to be easy to merge.
             if self.is_new and number and len(lines[-1]) + len(option) < WIDTH:
                 lines[-1] += f" {option}"
             else:
                 lines.append(f"  {option}" if len(option) < WIDTH else "  " + _folded(option))
         return "\n".join(lines) + "\n"
+
+
+def option_text(name: str, value: str) -> str:
+    return f"-o {{ {name} = {value} }}" if re.search(r"\s", value) else f"-o {name}={value}"
 
 
 def _folded(option: str) -> str:

@@ -21,6 +21,10 @@ class Daemon:
     parameters: dict[str, str]  # main.cf's, under its own -o lines
     own: frozenset[str]  # the names in those lines
 
+    @property
+    def service(self) -> str:
+        return f"{self.name}/{self.kind}"
+
     def words(self, parameter: str) -> list[str]:
         return words(self.parameters.get(parameter, ""))
 

@@ -1,6 +1,5 @@
 """Whether Postfix sends the right mail to each listener, and takes it back without a loop."""
 
-import itertools
 from collections.abc import Iterator
 
 from spamd.config.settings import Settings
@@ -10,6 +9,7 @@ from spamd.setup.address_checks import (
     check_domains,
     check_feedback_is_accepted,
     check_mailboxes,
+    is_unlisted_table,
 )
 from spamd.setup.finding import AS_PRINTED, Finding, ok, problem, warning
 from spamd.setup.policy_checks import check_refusing
@@ -17,9 +17,7 @@ from spamd.setup.postconf import Daemon, Postconf
 from spamd.setup.route_checks import check_route
 from spamd.setup.routes import Route, find_routes
 
-_RESTRICTIONS = [
-    f"smtpd_{stage}_restrictions" for stage in ("client", "helo", "sender", "relay", "recipient")
-]
+RESTRICTIONS = [f"smtpd_{stage}_restrictions" for stage in ("client", "helo", "sender", "relay", "recipient")]
 
 
 def check_postfix(settings: Settings, postfix: Postconf) -> Iterator[Finding]:
@@ -87,20 +85,24 @@ def _check_coverage(
 
 def _is_for_logins(daemon: Daemon) -> bool:
     has_logins = daemon.command == "smtpd" and daemon.parameters.get("smtpd_sasl_auth_enable") == "yes"
-    rules = [daemon.words(name) for name in _RESTRICTIONS]
-    return has_logins and any("permit_sasl_authenticated" in x and _demands_login(x) for x in rules)
+    rules = [daemon.words(name) for name in RESTRICTIONS]
+    return has_logins and any("permit_sasl_authenticated" in x and demands_login(x) for x in rules)
 
 
-def _demands_login(restrictions: list[str]) -> bool:
+def demands_login(restrictions: list[str]) -> bool:
     """It ends in a refusal, and lets nobody through before that but our own users and hosts."""
     # Only a client who has logged in can match check_sasl_access and its table.
-    rules = [
+    kept = (
         rule
-        for before, rule in itertools.pairwise(["", *restrictions])
+        for before, rule, after in zip(
+            ["", *restrictions], restrictions, [*restrictions[1:], ""], strict=False
+        )
         if "check_sasl_access" not in (before, rule)
+        and not any(map(is_unlisted_table, (rule, after) if rule == "check_recipient_access" else (rule,)))
         and rule != "permit_mynetworks"
-        and not rule.startswith("reject_")
-    ]
+        and not rule.startswith(("reject_", "defer_unauth_"))
+    )
+    rules = list(dict.fromkeys(kept))
     return rules[:2] in (
         ["permit_sasl_authenticated", "reject"],
         ["permit_sasl_authenticated", "defer"],
@@ -110,7 +112,7 @@ def _demands_login(restrictions: list[str]) -> bool:
 def _check_submission(daemon: Daemon) -> Iterator[Finding]:
     if daemon.command != "smtpd":
         return
-    if not any(_demands_login(daemon.words(name)) for name in _RESTRICTIONS):
+    if not any(demands_login(daemon.words(name)) for name in RESTRICTIONS):
         yield problem(
             f"strangers can teach: Postfix's {daemon.name} feeds the outbound listener without a login",
             "If it takes mail from outside, point its filter at the inbound listener. If it is for users "
@@ -118,7 +120,7 @@ def _check_submission(daemon: Daemon) -> Iterator[Finding]:
         )
     in_received = daemon.parameters.get("smtpd_sasl_authenticated_header") == "yes"
     is_hidden = daemon.parameters.get("smtpd_hide_client_session") == "yes"
-    is_noted = any(LOGIN_FIELD in rule for name in _RESTRICTIONS for rule in daemon.words(name))
+    is_noted = any(LOGIN_FIELD in rule for name in RESTRICTIONS for rule in daemon.words(name))
     if not is_noted and (is_hidden or not in_received):
         cause = "hides the client session from spamd" if is_hidden else "does not tell spamd who logged in"
         yield (problem if is_hidden else warning)(

@@ -36,12 +36,12 @@ class Route:
 
 def find_routes(settings: Settings, postfix: Postconf) -> list[Route]:
     transports = {x.name: x for x in postfix.daemons if x.kind == "unix"}
-    servers = [(_place(x.name), x) for x in postfix.daemons if (x.kind, x.command) == ("inet", "smtpd")]
+    servers = [(place_of(x.name), x) for x in postfix.daemons if (x.kind, x.command) == ("inet", "smtpd")]
     routes = []
     for source, hook, target in _targets(postfix):
         is_direct = "smtpd_" in hook
         caller = source if is_direct else transports.get(target.partition(":")[0])
-        written = _place(target)
+        written = place_of(target)
         meant, reached = (_resolved(written, root, postfix) for root in ("", caller.root if caller else ""))
         for name, listener in settings.listeners.items():
             ours = _resolved(parse_listen(listener.listen or ""), "", postfix)
@@ -63,7 +63,7 @@ def _targets(postfix: Postconf) -> Iterator[tuple[Daemon, str, str]]:
                 )
 
 
-def _place(text: str) -> Endpoint:
+def place_of(text: str) -> Endpoint:
     """Of a filter, a milter or an inet service: spamd:[host]:25, inet:host:25, unix:/path or smtp."""
     if path := re.search(r"(?:^|:)(?:unix:|local:|(?=/))(\S+)", text):
         return Endpoint(path=path[1])

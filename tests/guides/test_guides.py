@@ -6,7 +6,6 @@ from spamd.setup import master_cf
 from tests.rigs.outside import PROJECT
 
 GUIDES = {
-    "postfix/after-queue*": "postfix.md",
     "postfix/secret*": "postfix.md",
     "postfix/one-recipient*": "postfix.md",
     "postfix/milter*": "milter.md",

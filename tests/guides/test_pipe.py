@@ -38,7 +38,7 @@ def home(public):
 def deliver(daemon, public, command, home):
     def deliver(agent, raw, groups=(SOCKET_GROUP,)):
         name, *options = AGENTS[agent]
-        rules = snippet(f"procmail/{name}", {SOCKET: public / "local.sock", "/opt/spamd/bin/spamd": command})
+        rules = snippet(f"procmail/{name}", {SOCKET: public / "local.sock", "/usr/bin/spamd-filter": command})
         (home / name).write_text(
             f"SHELL=/bin/sh\nDEFAULT={home}/Maildir/\n{rules}".replace('"Maildir', f'"{home}/Maildir')
         )

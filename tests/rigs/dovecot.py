@@ -47,7 +47,7 @@ class Dovecot:
         self._dovecot = program("dovecot", root=True)
         self.folder, self.port = folder / "dovecot", free_port()
         self.lmtp = self.folder / "run/lmtp"
-        self._replace = {"/etc/dovecot": self.folder, "/opt/spamd/bin/spamd": command, **replace}
+        self._replace = {"/etc/dovecot": self.folder, "/usr/bin/spamd-filter": command, **replace}
         self._more = more
 
     def __enter__(self):

@@ -1,13 +1,13 @@
-"""A mail server as Debian's packages set one up, on which a test follows the manual word for word.
+"""A mail server as Debian's packages set one up, booted under systemd, on which to follow the manual.
 
-It has this machine's programs, and its own /etc, /var, /opt, /run, processes and loopback network, which all
-end with it. While it is open, the test's own sockets are on that network.
+systemd-nspawn boots a throw-away overlay of this machine's root, with a loopback network of its own. While it
+is open, the test's own sockets are on that network. The checkout is at /mnt.
 """
 
 import contextlib
 import ctypes
 import imaplib
-import re
+import os
 import smtplib
 import ssl
 import subprocess
@@ -18,57 +18,64 @@ import pytest
 from tests.rigs.dovecot_syntax import dovecot_version
 from tests.rigs.outside import PROJECT, eventually, program
 
-WHEELS = ".run/wheels"
 ENVIRONMENT = {
-    "PATH": "/usr/local/bin:/usr/sbin:/usr/bin",
+    "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
     "LANG": "C.UTF-8",
+    "DEBIAN_FRONTEND": "noninteractive",
     "PIP_CONFIG_FILE": "/dev/null",
     "PIP_NO_CACHE_DIR": "1",
     "PIP_NO_INDEX": "1",
-    "PIP_FIND_LINKS": f"/mnt/{WHEELS}",
+    "PIP_FIND_LINKS": "/mnt/.run/wheels",
 }
 
-ISOLATE = """
-mount --rbind . /mnt
-cd /mnt
-mount -t tmpfs -o mode=755 none /srv
-mkdir -p /srv/var/lib /srv/var/log /srv/var/spool/postfix
-cp -a /etc /srv/etc
-for folder in etc var; do mount --bind /srv/$folder /$folder; done
-for folder in /opt /run /usr/local/bin; do mount -t tmpfs -o mode=755 none $folder; done
-ip link set lo up
-echo isolated
+# It boots no service but systemd's own. The machine, and its control group, end at the end of the input.
+BOOT = """
+mount -t sysfs none /sys
+mount -t cgroup2 none /sys/fs/cgroup
+outer=/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)
+group=$outer/spamd-test-$1
+mkdir "$group"
+mount -t tmpfs none /run
+mkdir /run/upper /run/work /run/root
+mount -t overlay -o lowerdir=/,upperdir=/run/upper,workdir=/run/work none /run/root
+rm -f /run/root/etc/resolv.conf /run/root/usr/sbin/policy-rc.d /run/root/etc/systemd/system/*.wants/*
+echo nameserver 127.0.0.1 > /run/root/etc/resolv.conf
+echo 127.0.0.1 localhost mx.example.com mx > /run/root/etc/hosts
+systemd-id128 new > /run/root/etc/machine-id
+sh -c 'echo $$ > "$0/cgroup.procs"; exec "$@"' "$group" systemd-nspawn --quiet --boot --directory=/run/root \
+  --machine=mx --register=no --keep-unit --private-network --console=passive --link-journal=no \
+  --resolv-conf=off --bind-ro="$PWD:/mnt" < /dev/null >&2 &
+echo $!
 cat
+echo 1 > "$group/cgroup.kill"
+while grep -q 'populated 1' "$group/cgroup.events"; do sleep 0.1; done
+find "$group" -depth -type d -delete
+"""
+
+# Debian's own settings, with a name and a resolver that knows nothing.
+STOCK = """
+mkdir /root/package
+cp /mnt/.run/deb/*.deb /root/package/
+dnsmasq --conf-file= --no-resolv --no-hosts --local=/#/ --listen-address=127.0.0.1 --bind-interfaces
+postconf myhostname=mx.example.com mydestination=example.com maillog_file=/var/log/postfix.log
 """
 
 # Virtual users, who log in to submit. OpenDKIM signs their mail, whose From line Postfix rewrites.
-SET_UP = r"""
-ln -s /run /var/run
-mkdir -m 1777 /var/tmp
-rm -rf /etc/spamd /etc/dovecot /etc/resolv.conf
-for name in vmail spamd-filter; do userdel $name || true; groupdel $name || true; done
-groupdel spamd-users || true
+VIRTUAL = r"""
 useradd --system --create-home --home-dir /var/vmail --skel /dev/null vmail
 openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=localhost -keyout /etc/key.pem -out /etc/cert.pem
-
-mkdir /etc/dovecot
-cp -r /usr/share/dovecot/dovecot.conf /usr/share/dovecot/conf.d /etc/dovecot/
-echo > /etc/dovecot/conf.d/10-ssl.conf
 echo > /etc/dovecot/conf.d/auth-system.conf.ext
 cat > /etc/dovecot/local.conf
 
-cp /usr/share/postfix/main.cf.debian /etc/postfix/main.cf
-sed '/^#submission  *inet/,/ORIGINATING/ s/^#\(submission\|  -o\)/\1/' /usr/share/postfix/master.cf.dist \
-  > /etc/postfix/master.cf
-postconf myhostname=mx.example.com mydestination= mynetworks= inet_protocols=ipv4 alias_maps= \
-  maillog_file=/var/log/postfix.log smtpd_peername_lookup=no smtp_dns_support_level=disabled in_flow_delay=0 \
+sed -i '/^#submission  *inet/,/ORIGINATING/ s/^#\(submission\|  -o\)/\1/' /etc/postfix/master.cf
+postconf -X smtpd_tls_cert_file smtpd_tls_key_file
+postconf mydestination= mynetworks= inet_protocols=ipv4 smtp_dns_support_level=disabled in_flow_delay=0 \
   smtpd_tls_chain_files=/etc/key.pem,/etc/cert.pem smtpd_sasl_type=dovecot smtpd_sasl_path=private/auth \
   virtual_mailbox_domains=example.com virtual_transport=lmtp:unix:private/dovecot-lmtp \
   'virtual_mailbox_maps=inline:{user@example.com=OK,colleague@example.com=OK}' \
   default_transport=lmtp:unix:private/dovecot-lmtp smtpd_milters=inet:127.0.0.1:8891 \
   local_header_rewrite_clients=static:all \
   'sender_canonical_maps=inline:{user@example.com=sales@example.com}'
-postfix start
 
 public=$(openssl pkey -in /etc/key.pem -pubout | grep -v ^- | tr -d '\n')
 echo "test._domainkey.example.com p=$public" > /etc/keys
@@ -76,9 +83,6 @@ printf '%s\n' 'Domain example.com' 'Selector test' 'KeyFile /etc/key.pem' 'TestP
   'InternalHosts 192.0.2.1' 'MTA ORIGINATING' 'On-Default accept' 'Socket inet:8891@127.0.0.1' \
   > /etc/opendkim.conf
 opendkim -x /etc/opendkim.conf
-echo nameserver 127.0.0.1 > /etc/resolv.conf
-dnsmasq --conf-file= --no-resolv --no-hosts --local=/#/ --listen-address=127.0.0.1 --bind-interfaces
-dovecot > /var/log/dovecot.log 2>&1
 """
 
 DOVECOT = """
@@ -117,57 +121,47 @@ passdb static {
 """,
 }
 
-# No systemd runs here. This starts the unit's command as the unit's user, and mends no file's owner.
-SYSTEMCTL = r"""#!/bin/sh -e
-setting() { sed -n "s/^$1=//p" /etc/systemd/system/spamd-filter.service; }
-if [ "$1" = restart ]; then start-stop-daemon --stop --retry 110 --pidfile /run/unit.pid; fi
-install -d -o "$(setting User)" "/run/$(setting RuntimeDirectory)"
-set -- $(setting ExecStart)
-command=$1
-shift
-start-stop-daemon --start --background --notify-await --notify-timeout 300 \
-  --make-pidfile --pidfile /run/unit.pid --chuid "$(setting User)" --umask "$(setting UMask)" \
-  --output /var/log/spamd.log --startas "$command" -- "$@"
-"""
-
 
 class MailServer:
-    """Serves example.com. Mail for other domains lands in a mailbox too, named after its local part."""
+    """Serves example.com. With virtual users, mail for other domains lands in a mailbox named for it too."""
+
+    def __init__(self, has_virtual_users=True):
+        self._has_virtual_users = has_virtual_users
 
     def __enter__(self):
-        for name in (
-            "postfix",
-            "dovecot",
-            "opendkim",
-            "dnsmasq",
-            "ip",
-            "unshare",
-            "nsenter",
-            "start-stop-daemon",
-        ):
+        for name in ("postfix", "dovecot", "opendkim", "dnsmasq", "systemd-nspawn", "unshare", "nsenter"):
             program(name, root=True)
-        if not (PROJECT / WHEELS).is_dir():
-            pytest.skip("needs `make wheels`")
+        if not any(PROJECT.glob(".run/deb/*.deb")):
+            pytest.skip("needs `make deb`")
         with contextlib.ExitStack() as stack:
-            self._isolate(stack)
-            users = USERS[dovecot_version()]
-            self.run(SET_UP, DOVECOT + users + "mail_uid = vmail\nmail_gid = vmail\n")
-            self.run("cat > /usr/local/bin/systemctl; chmod +x /usr/local/bin/systemctl", SYSTEMCTL)
-            eventually(self.path("/var/spool/postfix/private/dovecot-lmtp").exists)
+            self._boot(stack)
+            self.run(STOCK)
+            if self._has_virtual_users:
+                self.run(VIRTUAL, DOVECOT + USERS[dovecot_version()] + "mail_uid = vmail\nmail_gid = vmail\n")
+            self.run("systemctl start postfix; postfix status || systemctl start postfix@-")
+            self.run("systemctl start dovecot")
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *_):
         self._stack.close()
 
+    def attempt(self, commands, stdin=""):
+        """As root, in the folder with the package."""
+        script = f"cd /root/package 2> /dev/null || true\n{commands}"
+        command = ["nsenter", f"--target={self._init}", "--all", "--root", "--wd", "sh", "-ec", script]
+        return subprocess.run(command, input=stdin, capture_output=True, text=True, env=ENVIRONMENT)
+
     def run(self, commands, stdin=""):
-        """As root, in the checkout. Returns the standard output."""
-        enter = ["nsenter", f"--target={self._init}", "--mount", "--net", "--pid", "--root", "--wd"]
-        done = subprocess.run(
-            [*enter, "sh", "-ec", commands], input=stdin, capture_output=True, text=True, env=ENVIRONMENT
+        """Returns the standard output."""
+        done = self.attempt(commands, stdin)
+        assert done.returncode == 0, (
+            self.log("postfix")[-2000:] + self.journal()[-2000:] + done.stdout[-3000:] + done.stderr
         )
-        assert done.returncode == 0, self.log("*")[-2000:] + done.stdout + done.stderr
         return done.stdout
+
+    def journal(self):
+        return self.attempt("journalctl --sync; journalctl --output=cat --unit=spamd-filter").stdout
 
     def path(self, path):
         return Path(f"/proc/{self._init}/root{path}")
@@ -177,15 +171,6 @@ class MailServer:
 
     def maildir(self, name, mailbox=""):
         return self.path(f"/var/vmail/example.com/{name}/Maildir") / (mailbox and f".{mailbox}")
-
-    def edit_master_cf(self, lines):
-        """Adds the -o lines to an entry that is there, and appends the other entries."""
-        path = self.path("/etc/postfix/master.cf")
-        text = re.sub(r"^#.*\n", "", path.read_text(), flags=re.M)
-        for entry in re.finditer(r"^(\w\S*) +(\w+) .*\n((?: .*\n)*)", lines, re.M):
-            old = re.search(rf"^{re.escape(entry[1])} +{entry[2]} .*\n(?: .*\n)*", text, re.M)
-            text = text[: old.end()] + entry[3] + text[old.end() :] if old else text + entry[0]
-        path.write_text(text)
 
     def smtp(self, port=25):
         return smtplib.SMTP("127.0.0.1", port, local_hostname="client.example.net", timeout=120)
@@ -203,14 +188,19 @@ class MailServer:
         client.login(login, "secret")
         return client
 
-    def _isolate(self, stack):
-        """When its first process reads the end of its input, the kernel ends all the others."""
-        unshare = ["unshare", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
+    def _boot(self, stack):
+        command = ["unshare", "--mount", "sh", "-ec", BOOT, "sh", os.urandom(4).hex()]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        holder = subprocess.Popen([*unshare, "sh", "-ec", ISOLATE], cwd=PROJECT, env=ENVIRONMENT, **pipes)
-        stack.enter_context(holder)
-        assert holder.stdout.readline() == b"isolated\n"
-        self._init = int(Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text())
+        holder = stack.enter_context(subprocess.Popen(command, cwd=PROJECT, env=ENVIRONMENT, **pipes))
+        nspawn = int(holder.stdout.readline())
+
+        def systemd():
+            children = Path(f"/proc/{nspawn}/task/{nspawn}/children").read_text().split()
+            with contextlib.suppress(OSError):
+                return next((x for x in children if Path(f"/proc/{x}/comm").read_text() == "systemd\n"), None)
+
+        self._init = eventually(systemd)
+        eventually(lambda: self.attempt("systemctl is-active multi-user.target").returncode == 0, 120)
         stack.enter_context(_network_of(self._init))
 
 

@@ -5,10 +5,8 @@ from pathlib import Path
 import click
 
 from spamd.cli import site
-from spamd.cli.output import json_option, print_json, printable
+from spamd.cli.output import json_option, print_finding, print_json
 from spamd.setup.doctor import examine
-
-_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 @click.command(epilog="Example: spamd doctor")
@@ -22,8 +20,6 @@ def command(postfix_folder: Path | None, as_json: bool) -> int:
         code = os.EX_CONFIG if finding.level == "problem" else code
         if as_json:
             print_json(dataclasses.asdict(finding))
-            continue
-        click.echo(click.style(f"{finding.level:<9}", _COLOURS[finding.level]) + printable(finding.text))
-        if finding.fix:
-            click.echo(f"{'':<9}Fix: {finding.fix}")
+        else:
+            print_finding(finding)
     return code

@@ -1,4 +1,4 @@
-"""The README's install and the Dovecot guide, word for word, on Debian's Python and its stock mail server."""
+"""The README's two commands, word for word, on a server that has mail already."""
 
 import bz2
 import gzip
@@ -13,7 +13,7 @@ from tests.guides.mail import miss
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER
 from tests.rigs.mail_server import MailServer
-from tests.rigs.outside import PROJECT, corpus, eventually
+from tests.rigs.outside import corpus, eventually
 from tests.rigs.postfix import STRANGER
 from tests.rigs.snippets import shell_blocks, take
 
@@ -23,15 +23,13 @@ STORED, SENT = 600, 300
 @pytest.fixture(scope="module")
 def server():
     stored = corpus("list")[:STORED]
-    install, go_live = shell_blocks("README.md")[1:3]
+    (commands,) = (x for x in shell_blocks("README.md") if "--apply" in x)
+    install, apply = commands.splitlines()
     with MailServer() as server:
         store(server, stored)
-        server.edit_master_cf(server.run(install + "echo CUT; spamd init").partition("CUT\n")[2])
-        server.run(go_live)
-
-        (socket_setting,) = re.findall(r"^local: .*\n", (PROJECT / "docs/pipe.md").read_text(), re.M)
-        server.run("cat >> /etc/spamd/spamd.yaml", socket_setting)
-        server.run(shell_blocks("docs/pipe.md")[0] + shell_blocks("docs/dovecot.md")[0])
+        server.run(install)
+        said = server.run(apply, "y\ny\n")
+        assert "Learn from the mail in /var/vmail first" in said and "problem " not in said
         yield server
 
 
@@ -54,8 +52,8 @@ def send(server, raw, to, sender=STRANGER):
 
 def await_report(server, user, delivered):
     mail_id = letters.parse(delivered)["X-Spam-Id"]
-    eventually(lambda: f"report from={user} " in server.log("spamd"))
-    assert f"report from={user} label=spam new=1 originals={mail_id}" in server.log("spamd")
+    eventually(lambda: f"report from={user} " in server.journal())
+    assert f"report from={user} label=spam new=1 originals={mail_id}" in server.journal()
 
 
 def test_what_root_imported_belongs_to_the_service(server):
