@@ -220,9 +220,11 @@ limits:
 features:
   # The kinds of feature in use. There is also `length`, the log of the number of words.
   groups: ["headers", "words", "bigrams", "grams", "markup", "links", "signs"]
-  # Start from built-in signs of spam and of good mail.
+  # Use built-in knowledge: the starter, and signs of spam and good mail.
   hints: true
-  # Judge a long text by its opening if that is spam. Needs `normalise`.
+  # The file of a starter to use instead of the built-in one.
+  starter: null
+  # Judge a text by a passage of it that is plainly spam. Needs `normalise`.
   padding_guard: true
   # Bytes in a character n-gram.
   gram_length: 4

@@ -98,7 +98,7 @@ class Classifier(base.Classifier):  # type: ignore[misc]
         names = [SPAM if label == SPAM else str(place) for place, label in enumerate(self._labels)]
         self._extractor = Extractor(self._settings.features)
         self._model = Model(self._settings.model, (HAM, *(names[1:] or ["1"])))
-        self._learner = Learner(self._model, self._kept.get)
+        self._learner = Learner(self._model, self._kept.get, self._extractor.typical_good_mail)
 
     @property
     def _multiclass(self) -> bool:

@@ -88,7 +88,7 @@ def letters(cache: Path) -> Iterator[Letter]:
             random = Random(text)
             subject, text = " ".join(filled(subject, random).split()), filled(text, random)
             if len(text.encode()) >= SHORTEST:
-                yield Letter("ham", re.split("[-_@]", language)[0], package.name, subject, text)
+                yield Letter("ham", re.split("[-_@]", language)[0], package.name, subject, text, "package")
 
 
 def _cached_wordings(package: MailPackage, cache: Path) -> list[Wording]:

@@ -17,4 +17,4 @@ def letters() -> Iterator[Letter]:
             language = path.stem.removeprefix(f"{label}-")
             for message in path.read_text(encoding="utf-8").split("\n%\n"):
                 subject, _, text = message.strip().partition("\n")
-                yield Letter(label, language, f"written/{path.name}", subject, text)
+                yield Letter(label, language, f"written/{path.name}", subject, text, "written")

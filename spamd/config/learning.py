@@ -14,9 +14,12 @@ class FeatureSettings(Section, frozen=True):
         tuple[Group, ...],
         doc("The kinds of feature in use. There is also `length`, the log of the number of words."),
     ] = ("headers", "words", "bigrams", "grams", "markup", "links", "signs")
-    hints: Annotated[bool, doc("Start from built-in signs of spam and of good mail.")] = True
+    hints: Annotated[bool, doc("Use built-in knowledge: the starter, and signs of spam and good mail.")] = (
+        True
+    )
+    starter: Annotated[str | None, doc("The file of a starter to use instead of the built-in one.")] = None
     padding_guard: Annotated[
-        bool, doc("Judge a long text by its opening if that is spam. Needs `normalise`.")
+        bool, doc("Judge a text by a passage of it that is plainly spam. Needs `normalise`.")
     ] = True
     gram_length: Annotated[int, doc("Bytes in a character n-gram.", ge=1, le=8)] = 4
     gram_span: Annotated[int, doc("Bytes at the start of the text that give n-grams.", ge=1)] = 1400

@@ -1,5 +1,6 @@
 """When the filter hears a message's true label. Nothing else in a replay shows it one."""
 
+import random
 import zlib
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,11 @@ class Regime:
     name: str
     reported: float = 0.5  # the share of mistakes that the user reports
     wrong: float = 0.0  # the share of reports that call a right verdict a mistake
+    users: int = 1
+
+    def recipient(self, position: int) -> int:
+        """Mail is dealt at random, and apart from which mistakes are reported."""
+        return random.Random(position).randrange(self.users)
 
     def is_reported(self, position: int) -> bool:
         """The same positions for every filter, so that results can be compared."""
@@ -52,13 +58,13 @@ class Outcome:
 @dataclass(frozen=True, slots=True)
 class _Report:
     due: int  # the step before which it is sent
-    delivered: bytes
+    delivered: Delivered
     label: str
     is_wrong: bool = False
 
 
 class SimulatedUser:
-    """A user who reports some mistakes, a day late, and now and then makes one."""
+    """Stands for all users, who report some mistakes, a day late, and now and then make one."""
 
     def __init__(self, site: Simulation, regime: Regime) -> None:
         self.counts = dict.fromkeys(("accepted", "refused", "wrong"), 0)
@@ -69,11 +75,11 @@ class SimulatedUser:
     def read(self, step: int, outcome: Outcome, delivery: Delivered) -> None:
         if outcome.verdict.label != outcome.label:
             if self._regime.is_reported(outcome.position):
-                self._waiting.append(_Report(step + DELAY, delivery.raw, outcome.label))
+                self._waiting.append(_Report(step + DELAY, delivery, outcome.label))
                 self._blunders_owed += self._regime.wrong / (1 - self._regime.wrong)
         elif self._blunders_owed >= 0.5:
             opposite = SPAM if outcome.label == HAM else HAM
-            self._waiting.append(_Report(step + DELAY, delivery.raw, opposite, is_wrong=True))
+            self._waiting.append(_Report(step + DELAY, delivery, opposite, is_wrong=True))
             self._blunders_owed -= 1
 
     def send_due(self, step: int) -> None:
@@ -98,7 +104,7 @@ def replay(
         site.tick()
         reporter.send_due(step)
         sample = corpus[position]
-        delivery = site.deliver(sample.raw())
+        delivery = site.deliver(sample.raw(), regime.recipient(position))
         outcome = Outcome(position, sample.label, delivery.verdict, delivery.scores)
         yield outcome
         if regime.name == "immediate":

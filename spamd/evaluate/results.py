@@ -41,7 +41,7 @@ def evaluate(
 ) -> Results:
     outcomes = []
     lessons: Counter[str] = Counter()
-    with contextlib.closing(Simulation(settings, {sample.label for sample in corpus})) as site:
+    with contextlib.closing(Simulation(settings, {sample.label for sample in corpus}, regime.users)) as site:
         reporter = SimulatedUser(site, regime)
         for outcome in replay(corpus, regime, site, reporter):
             outcomes.append(outcome)

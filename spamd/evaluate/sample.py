@@ -9,11 +9,13 @@ from spamd.mailboxes.stored import Stored
 @dataclass(frozen=True, slots=True)
 class Sample:
     label: str
-    content: Stored | str  # a message, or bare text
+    content: Stored | bytes | str  # a message, or bare text
 
     def raw(self) -> bytes:
         if isinstance(self.content, Stored):
             return self.content.read()
+        if isinstance(self.content, bytes):
+            return self.content
         return b"Content-Type: text/plain; charset=utf-8\n\n" + self.content.encode()
 
 

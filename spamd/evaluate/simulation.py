@@ -1,4 +1,4 @@
-"""A site with one user: the production service, on a database in memory and a simulated clock."""
+"""A site: the production service, on a database in memory and a simulated clock."""
 
 import secrets
 from collections.abc import Iterable
@@ -28,6 +28,7 @@ _CORRESPONDENT = "correspondent@elsewhere.invalid"  # in no corpus, so writing t
 @dataclass(frozen=True, slots=True)
 class Delivered:
     raw: bytes  # as it reached the mailbox
+    user: int
     excerpt: Excerpt
     verdict: Verdict
     scores: Scores
@@ -41,16 +42,16 @@ def for_simulation(settings: Settings, labels: Iterable[str]) -> Settings:
 
 
 class Simulation:
-    """The user reads every message, and writes one a day."""
+    """Each user reads all their mail, and writes one message a day."""
 
-    def __init__(self, settings: Settings, labels: Iterable[str] = ()) -> None:
+    def __init__(self, settings: Settings, labels: Iterable[str] = (), users: int = 1) -> None:
         self.settings = for_simulation(settings, labels)
         self.store = open_store(self.settings.database)
         self._clock = SimulatedClock(START)
         self._site = Standalone(self.settings, self.store, self._clock)
         self.service = self._site.service
         domain = home_domain(self.settings) or "example.com"
-        self._user = f"user@{domain}"
+        self.users = [f"user{number or ''}@{domain}" for number in range(users)]
         self._addresses = {
             label: name if "@" in name else f"{name}@{domain}"
             for name, label in self.settings.feedback_names.items()
@@ -65,16 +66,18 @@ class Simulation:
         self._ticks += 1
         self._clock.time = START + DAY * self._ticks / MESSAGES_A_DAY
         if self._ticks % MESSAGES_A_DAY == 0:
-            letter = f"From: {self._user}\r\nTo: {_CORRESPONDENT}\r\nSubject: Hello\r\n\r\nHello.\r\n"
-            self.service.sent(letter.encode(), Envelope(self._user, (_CORRESPONDENT,), trusted=True))
+            for user in self.users:
+                letter = f"From: {user}\r\nTo: {_CORRESPONDENT}\r\nSubject: Hello\r\n\r\nHello.\r\n"
+                self.service.sent(letter.encode(), Envelope(user, (_CORRESPONDENT,), trusted=True))
             self._site.keep_house()
 
-    def deliver(self, raw: bytes) -> Delivered:
-        scan = self.service.scan(raw, Envelope("", (self._user,)))
+    def deliver(self, raw: bytes, user: int = 0) -> Delivered:
+        scan = self.service.scan(raw, Envelope("", (self.users[user],)))
         if scan.verdict is None or scan.verdict.scores is None or scan.excerpt is None:
             raise Failure("a message could not be scored")
         self.service.remember(scan)
-        return Delivered(b"".join(splice(raw, scan.edits)), scan.excerpt, scan.verdict, scan.verdict.scores)
+        delivered = b"".join(splice(raw, scan.edits))
+        return Delivered(delivered, user, scan.excerpt, scan.verdict, scan.verdict.scores)
 
     def teach(self, labelled: Iterable[tuple[str, Excerpt]], source: Source) -> None:
         """As `spamd learn` and `spamd import` do."""
@@ -82,14 +85,18 @@ class Simulation:
         self.store.lessons.append([make_lesson(excerpt, label, source, now) for label, excerpt in labelled])
         self._site.catch_up()
 
-    def report(self, delivered: bytes, label: str) -> None:
+    def reply(self, delivered: Delivered) -> None:
+        user, to = self.users[delivered.user], delivered.excerpt.sender
+        letter = f"From: {user}\r\nTo: {to}\r\nIn-Reply-To: <{delivered.excerpt.message_id}>\r\n\r\nYes.\r\n"
+        self.service.sent(letter.encode(), Envelope(user, (to,), trusted=True))
+        self._site.catch_up()
+
+    def report(self, delivered: Delivered, label: str) -> None:
         """The user forwards the message as an attachment. Raises what the service raises."""
         if label not in self._addresses:
             raise Failure(f"the settings give {label} no feedback address")
-        address = self._addresses[label]
-        self.service.report(
-            _forward(delivered, self._user, address), Envelope(self._user, (address,), trusted=True)
-        )
+        user, address = self.users[delivered.user], self._addresses[label]
+        self.service.report(_forward(delivered.raw, user, address), Envelope(user, (address,), trusted=True))
         self._site.catch_up()
 
 

@@ -21,12 +21,12 @@ class Kind(IntEnum):
 TEXT_KINDS = (Kind.WORD, Kind.BIGRAM, Kind.GRAM)
 OTHER_KINDS = tuple(kind for kind in Kind if kind not in TEXT_KINDS)
 
-# Where stages 1, 2, ... of a text end, in bytes. The last has no end. Stage 0 is all that is not text.
-STAGE_ENDS = (48, 72, 104, 150, 210, 290, 400, 550, 750, 1000, 1400, 2000, 2800)
-STAGES = len(STAGE_ENDS) + 2
+# A text is cut into blocks 1, 2, ... of equal size; the last has no end. Block 0 is all that is not text.
+BLOCK_BYTES = 64
+BLOCKS = 67
 
-CELLS = [(stage, kind) for stage in range(STAGES) for kind in (TEXT_KINDS if stage else OTHER_KINDS)]
-STAGE_OF_CELL = np.array([stage for stage, _ in CELLS])
+CELLS = [(block, kind) for block in range(BLOCKS) for kind in (TEXT_KINDS if block else OTHER_KINDS)]
+BLOCK_OF_CELL = np.array([block for block, _ in CELLS])
 
 
 def cells_of(keys: NDArray[np.uint32]) -> NDArray[np.uint8]:

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from spamd.features.cells import CELLS, OTHER_KINDS, STAGE_ENDS, STAGES, TEXT_KINDS, Kind
+from spamd.features.cells import BLOCK_BYTES, BLOCKS, CELLS, OTHER_KINDS, TEXT_KINDS, Kind
 from spamd.features.tokens import TokenRun
 from spamd.features.vector import Indexes, Keys
 
@@ -18,16 +18,14 @@ _MIX = np.array(0x9E3779B1, np.uint32)
 _KEY = np.dtype(np.uint32)
 
 
-def _mark(stage: int, kind: Kind) -> int:
+def _mark(block: int, kind: Kind) -> int:
     """A salt for the hash, and the cell."""
-    return (kind * 0x3243F6A9 & 0xFFFFFF00) | CELLS.index((stage, kind))
+    return (kind * 0x3243F6A9 & 0xFFFFFF00) | CELLS.index((block, kind))
 
 
 _MARK = {kind: np.uint32(_mark(0, kind)).tobytes() for kind in OTHER_KINDS}
 _MARK_AT = {  # by place in the text; the last is for all later places too
-    kind: np.array([_mark(stage, kind) for stage in range(1, STAGES)], _KEY).repeat(
-        np.diff((0, *STAGE_ENDS, STAGE_ENDS[-1] + 1))
-    )
+    kind: np.array([_mark(block, kind) for block in range(1, BLOCKS)], _KEY).repeat(BLOCK_BYTES)
     for kind in TEXT_KINDS
 }
 _GRAM_MARKS = _MARK_AT[Kind.GRAM].tobytes()

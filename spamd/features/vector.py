@@ -1,40 +1,17 @@
 """What the model sees of a message."""
 
-import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from spamd.features.cells import STAGE_OF_CELL, cells_of
+from spamd.features.cells import BLOCK_OF_CELL, cells_of
 
 Keys = NDArray[np.uint32]
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.intp]
-
-
-class Hints(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """What some features say for spam before any lesson."""
-
-    indexes: list[int]
-    log_odds: list[float]
-    total: float
-
-
-class Stages(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """What it takes to score the opening of a long text alone."""
-
-    squares: list[float]  # the squared length of the text's features up to each stage, before scaling
-    text_size: int
-
-    def scale(self, stage: int) -> float:
-        """Gives the features up to a stage the values that they would have without the rest."""
-        return math.sqrt(self.squares[-1] / self.squares[stage])
-
-
-NO_HINTS = Hints([], [], 0.0)
 
 
 class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
@@ -43,37 +20,36 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     keys: Keys
     values: Floats  # what logistic regression multiplies its weights by
     counts: Floats | None = None  # what naive Bayes counts; None is one of each
-    hints: Hints = NO_HINTS
-    stages: Stages | None = None
+    hints: Floats | None = None  # log-odds for spam that each feature has before any lesson
+    starter: Floats | None = None  # the starter's weights, which are multiplied by the values
+    # The features that the message would have with only these bytes of its text, counted from the subject on.
+    with_passage: "Callable[[int, int], Features] | None" = None
 
-    def first_stages(self) -> Indexes:
-        """How far into the text each feature first occurs."""
-        return STAGE_OF_CELL.take(cells_of(self.keys))
-
-    def up_to(self, stage: int) -> "Features":
-        """The same keys, with no value for those that the text has only later."""
-        assert self.stages is not None
-        scales = np.zeros(len(self.stages.squares), np.float32)
-        scales[0], scales[1 : stage + 1] = 1, self.stages.scale(stage)
-        values, indexes = self.values * scales.take(self.first_stages()), self.hints.indexes
-        hinted = [x if values[at] else 0.0 for at, x in zip(indexes, self.hints.log_odds, strict=True)]
-        return Features(self.keys, values, self.counts, Hints(indexes, hinted, sum(hinted)))
+    def blocks(self) -> Indexes:
+        return BLOCK_OF_CELL.take(cells_of(self.keys))
 
     def detached(self) -> "Features":
         """For keeping: messages that were extracted together share their arrays."""
         counts = None if self.counts is None else self.counts.copy()
-        return Features(self.keys.copy(), self.values.copy(), counts, self.hints, self.stages)
+        return msgspec.structs.replace(self, keys=self.keys.copy(), values=self.values.copy(), counts=counts)
 
 
 def joined(parts: Sequence[Features]) -> Features:
-    """One vector after another, with the hints of the first."""
-    if len(parts) == 1:
-        return parts[0]
-    keys, values = np.concatenate([x.keys for x in parts]), np.concatenate([x.values for x in parts])
-    if all(x.counts is None for x in parts):
-        return Features(keys, values, None, parts[0].hints)
-    counts = [np.ones_like(x.values) if x.counts is None else x.counts for x in parts]
-    return Features(keys, values, np.concatenate(counts), parts[0].hints)
+    """One vector after another."""
+
+    def of_all(arrays: list[Floats | None], default: float) -> Floats | None:
+        if all(x is None for x in arrays):
+            return None
+        pairs = zip(arrays, parts, strict=True)
+        return np.concatenate([np.full_like(part.values, default) if x is None else x for x, part in pairs])
+
+    return Features(
+        np.concatenate([x.keys for x in parts]),
+        np.concatenate([x.values for x in parts]),
+        of_all([x.counts for x in parts], 1),
+        of_all([x.hints for x in parts], 0),
+        of_all([x.starter for x in parts], 0),
+    )
 
 
 def from_mapping(named: Mapping[str, float]) -> Features:

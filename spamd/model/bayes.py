@@ -1,7 +1,6 @@
 """Naive Bayes: how much likelier each feature is under each label than under the first."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,7 +19,7 @@ class Bayes:
         self._constants = state.cached(self._derive_constants)
         self.log_priors = state.cached(self._derive_log_priors)
 
-    def log_ratios(self, counts: Sequence[Floats] | Floats) -> list[Floats]:
+    def log_ratios(self, counts: Floats) -> list[Floats]:
         """From each label's counts of the features, one array for each label after the first."""
         pseudocounts, scales = self._constants()
         first = counts[0] + pseudocounts[0]

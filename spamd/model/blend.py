@@ -1,4 +1,8 @@
-"""How the models' log-odds are weighed into one."""
+"""How the site's two models, the starter and the hints are weighed into one log-odds.
+
+A site's lessons are a sample of its mail, often a small or a narrow one. So what they say against a message
+counts by its credibility, which is the one margin for uncertainty.
+"""
 
 import math
 
@@ -6,56 +10,78 @@ import msgspec
 
 from spamd.config.learning import ModelSettings
 from spamd.lesson import SPAM
+from spamd.model.reading import Reading, Sums
 from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4
-BIAS = -0.7
-# Log-odds given to ham while there are few lessons of it.
-CAUTION = 3.0
-CAUTION_OF_INFERRED = 12.0  # silence teaches the plainest ham first
-CAUTION_OF_SKEW = 3.5  # if nearly all lessons are of other labels
+GAIN = 1.2  # on the site's models. It makes up for the margin on mail of ordinary familiarity
+HALF_CREDIBLE = 10.0  # lessons of ham
+STARTER_FADES = 0.75  # the share of its weight that the starter loses on wholly familiar mail
 UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
 
 
 class Mix(msgspec.Struct, frozen=True, gc=False):
-    """For one label against ham."""
+    """The weights of each part, for one label against ham."""
 
     bayes: float
     logistic: float
-    hint: float = 0.0
+    hints: float = 0.0
+    starter: float = 0.0
     bias: float = 0.0
 
+    def of_lessons(self, sums: Sums) -> float:
+        return self.bayes * sums.bayes + self.logistic * sums.logistic + self.bias
 
-def least_caution(state: State) -> float:
-    """What the numbers of lessons call for. Calibration adds what their scores call for."""
-    ham, *others = state.taught.tolist()
-    inferred = 1 - state.stated.item(0) / max(1, ham)
-    skew = max(0, sum(others) - ham) / max(1, sum(others) + ham)
-    of_few = (CAUTION + CAUTION_OF_INFERRED * inferred) / math.sqrt(ham + 5)
-    return float(of_few + CAUTION_OF_SKEW * skew**2 / max(1, ham) ** 0.25)
+    def built_in(self, reading: Reading) -> float:
+        return self.hints * reading.hints + self.starter * reading.starter
 
 
 class Blend:
     def __init__(self, settings: ModelSettings, state: State, labels: tuple[str, ...]) -> None:
         self._state = state
-        self._mixes = state.cached(self._calibrated)
         self.is_on = settings.use == "blend"
-        alone = Mix(settings.use == "bayes", settings.use == "logistic")
-        # Logistic regression learns what this mix gets wrong, so it makes up for the other two.
-        self.plain = [Mix(BAYES_WEIGHT, 1.0, label == SPAM) if self.is_on else alone for label in labels[1:]]
+        self._alone = Mix(settings.use == "bayes", settings.use == "logistic")
+        self._is_spam = [label == SPAM for label in labels[1:]]
 
-    def mixes(self) -> list[Mix]:
-        """The plain mixes, calibrated."""
-        return self._mixes() if self.is_on else self.plain
+    def plain(self, reading: Reading) -> list[Mix]:
+        """With no margin or calibration. Logistic regression learns what this mix gets wrong."""
+        if not self.is_on:
+            return [self._alone] * len(reading.sums)
+        return [
+            Mix(BAYES_WEIGHT, 1.0, is_spam, is_spam * (1 - STARTER_FADES * sums.familiarity**2))
+            for is_spam, sums in zip(self._is_spam, reading.sums, strict=True)
+        ]
 
-    def _calibrated(self) -> list[Mix]:
+    def mixes(self, reading: Reading) -> list[Mix]:
+        """Calibrated, and with the margin: those that give the score."""
+        if not self.is_on:
+            return self.plain(reading)
         ham, *others = self._state.taught.tolist()
-        bias, mixes = BIAS - least_caution(self._state), []
-        for plain, taught, added in zip(self.plain, others, self._state.blend.T.tolist(), strict=True):
+        mixes = []
+        for plain, sums, taught, (bayes, logistic, bias) in zip(
+            self.plain(reading), reading.sums, others, self._state.blend.T.tolist(), strict=True
+        ):
             if ham and taught:
-                mixes.append(
-                    Mix(plain.bayes + added[0], plain.logistic + added[1], plain.hint, bias + added[2])
-                )
+                bayes, logistic = bayes + GAIN * plain.bayes, logistic + GAIN * plain.logistic
+                share = credibility(bayes * sums.bayes + logistic * sums.logistic + bias, sums, ham)
+                mixes.append(Mix(share * bayes, share * logistic, plain.hints, plain.starter, share * bias))
             else:  # one side alone tells nothing
-                mixes.append(Mix(0, 0, plain.hint, 0 if plain.hint or len(others) == 1 else UNTAUGHT))
+                bias = 0 if plain.hints or len(others) == 1 else UNTAUGHT
+                mixes.append(Mix(0, 0, plain.hints, plain.starter, bias))
         return mixes
+
+
+def credibility(log_odds: float, sums: Sums, ham: float) -> float:
+    """The share of the lessons' log-odds that counts, given this many lessons of ham.
+
+    It grows with their number, and with how much of the message the lessons have shown. What speaks for ham
+    counts in full, since tagging good mail is the worse mistake.
+    """
+    return math.sqrt(sums.familiarity) * ham / (ham + HALF_CREDIBLE) if log_odds > 0 else 1.0
+
+
+def blended(reading: Reading, mixes: list[Mix]) -> list[float]:
+    """The log-odds of each label after the first."""
+    log_odds = [x.of_lessons(sums) + x.built_in(reading) for x, sums in zip(mixes, reading.sums, strict=True)]
+    log_odds[0] -= reading.handicap
+    return log_odds

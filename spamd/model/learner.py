@@ -1,30 +1,32 @@
 """Learning. The result depends only on the lessons, their order and their times."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 import numpy as np
 
-from spamd.features.vector import Features
+from spamd.features.vector import Features, joined
 from spamd.lesson import DAY, Source
-from spamd.model.calibration import REFIT_EVERY, Calibration, Window, wariness
+from spamd.model import padding
+from spamd.model.blend import blended
+from spamd.model.calibration import REFIT_EVERY, Calibration, Window
 from spamd.model.logistic import errors_of
 from spamd.model.memory import Kept, Memory
 from spamd.model.model import Model
-from spamd.model.readiness import FROM_ADMIN, OF_EACH
+from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
-from spamd.model.voices import Voices
+from spamd.model.trust import Trust
 
-VERSION = "5"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "6"  # raise it with any change to what a lesson does, so that models are rebuilt
 
-MARGIN = 1.0
-REPORT_WEIGHT = 2.0  # a report stands for the like mistakes that nobody reported
-HAM_OPENING_GATE = 1.0  # from these log-odds, good mail's opening is what needs learning
-HEARD = 0.5  # the voice from which a report replaces what others taught, and is rehearsed
-TASTE_MARGIN = 3.0
-BATCH_GAP = 60.0  # seconds; lessons that follow each other sooner are of one batch
+MARGIN = 1.0  # log-odds past the boundary to which logistic regression goes on learning
+REPORT_WEIGHT = 1.5  # a report stands for the like mistakes that nobody reported
+TYPICAL_WEIGHT = 0.3  # of a step on the starter's typical good mail, one of which goes with each lesson
+TYPICAL_LEEWAY = 3.0  # log-odds that the site's lessons may hold against such mail
+HEARD = 0.5  # the trust from which a lesson replaces what others taught, and is rehearsed
+TASTE_MARGIN = 3.0  # log-odds past the threshold to which a user's taste takes a reported message
 HALF_LIFE_LESSONS = 50_000  # keeps the table from filling up on a busy site
 _FADE_STEP = 1 / 32  # of a half-life
 _MAX_DISCOUNTED = 20_000
@@ -44,21 +46,34 @@ class _Progress(msgspec.Struct):
 
     memory: Memory
     windows: list[Window]
-    voices: Voices
-    discounted: dict[int, float] = {}  # by position, the reports that naive Bayes counted in part
+    trust: Trust
+    discounted: dict[int, float] = {}  # by position, the lessons that naive Bayes counted in part
     lessons: int = 0
     steps: int = 0
-    steady: int = 0  # lessons that the admin gave one at a time
     faded_at: float | None = None
     lessons_when_faded: int = 0
 
 
 class Learner:
-    def __init__(self, model: Model, recall: Callable[[int], Features | None]) -> None:
-        """`recall` gives the features of the lesson at an earlier position, or None if it is gone."""
+    def __init__(
+        self, model: Model, recall: Callable[[int], Features | None], typical: Sequence[Features] = ()
+    ) -> None:
+        """`recall` gives the features of the lesson at an earlier position, or None if it is gone.
+
+        `typical` is the starter's good mail, if there is a starter.
+        """
+        self._typical = typical if model.blend.is_on else ()
         self._model, self._recall = model, recall
-        memory = Memory.empty(len(model.labels))
-        self._resume(_Progress(memory, [Window() for _ in model.labels[1:]], Voices()))
+        self._begin()
+
+    def _begin(self) -> None:
+        labels = self._model.labels
+        self._resume(_Progress(Memory.empty(len(labels)), [Window() for _ in labels[1:]], Trust()))
+        self._model.state.has_starter[0] = bool(self._typical)
+
+    def clear(self) -> None:
+        self._model.state.clear()
+        self._begin()
 
     def dump(self) -> dict[str, bytes]:
         return self._model.state.dump() | {"progress": msgspec.msgpack.encode(self._progress)}
@@ -76,86 +91,78 @@ class Learner:
         model, progress, label = self._model, self._progress, self._model.labels.index(example.label)
         progress.lessons += 1
         self._fade(example.time)
-        reading = model.read(example.features)
-        support = _support(reading.log_odds(model.blend.mixes()), label)
-        voice = self._voice(example, label, support)
-        if replaces and (voice >= HEARD or replaces.user == example.user):
+        reading, _, log_odds = model.deciding(model.read(example.features))
+        support = _support(log_odds, label)
+        trust = self._trust(example, label, support)
+        if replaces and (trust >= HEARD or replaces.user == example.user):
             self._take_back(replaces)
-            reading = model.read(example.features)
-        self._tally(example, voice)
-        if voice < 1:
-            progress.discounted[example.position] = voice
+        model.state.taught[label] += trust
+        if reading.handicap:
+            model.state.handicap[0] = padding.adapted(model.state.handicap.item(0), label == 0, trust)
+        if trust < 1:
+            progress.discounted[example.position] = trust
             if len(progress.discounted) > _MAX_DISCOUNTED:
                 del progress.discounted[next(iter(progress.discounted))]
-        if voice:
-            weight = voice * (REPORT_WEIGHT if example.source is Source.REPORT else 1)
-            self._share(reading, label, Kept(example.position, weight, voice))
-        if example.source is Source.REPORT and example.user and not progress.voices.is_single:
+        weight = trust * (REPORT_WEIGHT if example.source is Source.REPORT else 1)
+        if replaces or label:  # good mail that a passage made look like spam is learned by that passage
+            reading = model.read(example.features)
+        self._share(example.features, reading, label, Kept(example.position, weight, trust))
+        # A close miss shows no taste, and weights of one's own against such mail would reach good mail too.
+        is_taste = trust < HEARD and (label == 0 or support < -TASTE_MARGIN)
+        if example.source is Source.REPORT and example.user and is_taste:
             self._suit(example.features, label, example.user)
         return support > 0
 
-    def _voice(self, example: Example, label: int, support: float) -> float:
-        """The lesson's weight in the shared model. A model that hardly knows the label cannot object."""
-        model, voices = self._model, self._progress.voices
-        voices.hear(example.source, example.user)
-        can_object = model.ready and model.state.taught[label] >= OF_EACH
-        if example.source is Source.REPORT and example.user and can_object and not voices.is_single:
-            return voices.weigh(example.user, support, label == 0, example.time)
-        return 1.0
-
-    def _tally(self, example: Example, change: float) -> None:
-        state, label = self._model.state, self._model.labels.index(example.label)
-        if change > 0 and example.source in FROM_ADMIN:
-            first = state.given_between[0] if state.given.any() else example.time
-            self._progress.steady += example.time - state.given_between.item(1) >= BATCH_GAP
-            state.given_between[:] = first, example.time
-        for tally, applies in (
-            (state.taught, True),
-            (state.stated, not example.source.is_inferred),
-            (state.given, example.source in FROM_ADMIN),
-        ):
-            tally[label] = max(0, tally[label] + change * applies)
+    def _trust(self, example: Example, label: int, support: float) -> float:
+        """The lesson's weight in the shared model, which cannot object to a label that it hardly knows."""
+        model = self._model
+        if example.user is None or not model.ready or (label > 1 and model.state.taught[label] < OF_EACH):
+            return 1.0
+        return self._progress.trust.weigh(
+            example.user, support, label == 0, example.source is Source.REPORT, example.time
+        )
 
     def _take_back(self, example: Example) -> None:
         """Its counts go, and it is not rehearsed again. The lesson that replaces it undoes its steps."""
-        label = self._model.labels.index(example.label)
-        voice = self._progress.discounted.pop(example.position, 1.0)
-        entry = self._progress.memory.drop(label, example.position)
-        self._tally(example, -voice)
-        self._model.bayes.count(example.features, label, -(entry.counted if entry else voice))
+        label, taught = self._model.labels.index(example.label), self._model.state.taught
+        trust = self._progress.discounted.pop(example.position, 1.0)
+        kept = self._progress.memory.drop(label, example.position)
+        taught[label] = max(0, taught[label] - trust)
+        self._model.bayes.count(example.features, label, -(kept.counted if kept else trust))
 
-    def _share(self, reading: Reading, label: int, entry: Kept) -> None:
+    def _share(self, features: Features, reading: Reading, label: int, kept: Kept) -> None:
         model, progress = self._model, self._progress
-        is_heard = entry.counted >= HEARD
+        is_heard = kept.counted >= HEARD
         if not model.blend.is_on or sum(lessons := model.state.lessons.tolist()) > lessons[label]:
-            self._step(reading, label, entry.weight, is_new=is_heard)
+            self._step(reading, label, kept.weight, is_new=is_heard)
             if is_heard:
-                progress.memory.add(label, entry)
-        else:
-            progress.memory.postpone(label, entry)
-        model.bayes.count(reading.features, label, entry.counted)
-        if is_heard and model.settings.replay:
-            self._rehearse(label)
+                progress.memory.add(label, kept)
+        elif is_heard:  # logistic regression has nothing to tell it from yet
+            progress.memory.postpone(label, kept)
+        model.bayes.count(features, label, kept.counted)
+        self._rehearse(label, reading, kept.counted)
         if progress.lessons % REFIT_EVERY == 0:
             self._calibration.refit()
-        self._calibration.publish(wariness(model.state, progress.steady) if model.ready else 0.0)
 
-    def _rehearse(self, after: int) -> None:
+    def _rehearse(self, after: int, latest: Reading, trust: float) -> None:
         chance = random.Random(self._progress.lessons)
-        for label, entry, is_new in self._progress.memory.pick(after, self._model.settings.replay, chance):
-            if features := self._recall(entry.position):
-                self._step(self._model.read(features, (label, entry.counted)), label, entry.weight, is_new)
+        for label, kept, is_new in self._progress.memory.pick(after, self._model.settings.replay, chance):
+            if features := self._recall(kept.position):
+                self._step(self._model.read(features, (label, kept.counted)), label, kept.weight, is_new)
+        if self._typical and self._model.state.lessons[:2].all():
+            # Where a site's ham is of few kinds, this keeps ordinary wording from becoming a sign of spam.
+            reading = self._model.read(_dressed(chance.choice(self._typical), latest))
+            self._step(
+                msgspec.structs.replace(reading, handicap=TYPICAL_LEEWAY), 0, TYPICAL_WEIGHT * trust, False
+            )
 
     def _step(self, reading: Reading, label: int, weight: float, is_new: bool) -> None:
-        model, plain = self._model, self._model.blend.plain
+        model, plain = self._model, self._model.blend.plain(reading)
         log_odds = [sums.logistic for sums in reading.sums]
         if model.blend.is_on:
+            log_odds = blended(reading, plain)
             if is_new:
-                hint, pairs = reading.features.hints.total, zip(reading.sums, plain, strict=True)
-                self._calibration.note(label, [(x.bayes, x.logistic, mix.hint * hint) for x, mix in pairs])
-            if not label:
-                reading = model.narrowed(reading, plain, HAM_OPENING_GATE)
-            log_odds = reading.log_odds(plain)
+                self._calibration.note(label, reading, plain)
         errors = errors_of(log_odds, label, MARGIN if model.logistic.is_adaptive else 0.0)
         self._progress.steps += 1
         keys, inputs = reading.features.keys, [sums.inputs for sums in reading.sums]
@@ -169,7 +176,7 @@ class Learner:
         if _support(log_odds[1:].tolist(), label) < 0:
             changes = np.zeros(len(log_odds))
             changes[label] = TASTE_MARGIN - _support(log_odds[1:].tolist(), label)
-            seen = model.read(features).columns[: len(log_odds)].sum(axis=0)
+            seen = model.read(features).counts.sum(axis=0)
             model.taste.move(features, user, (changes[1:] - changes[0]).tolist(), seen)
 
     def _fade(self, time: float) -> None:
@@ -182,8 +189,15 @@ class Learner:
         half_lives = max((time - progress.faded_at) / (half_life * DAY), by_lessons)
         if half_lives >= _FADE_STEP:
             progress.faded_at, progress.lessons_when_faded = max(time, progress.faded_at), progress.lessons
-            for part in (self._model.state, progress.memory, progress.voices):
-                part.fade(0.5**half_lives)
+            self._model.state.fade(0.5**half_lives)
+            progress.memory.fade(0.5**half_lives)
+
+
+def _dressed(text: Features, lesson: Reading) -> Features:
+    """A text with those of a lesson's other features that both ham and spam have had."""
+    own = lesson.features
+    shared = (own.blocks() == 0) & (lesson.counts[:2] >= 1).all(axis=0)
+    return joined((text, Features(own.keys[shared], own.values[shared])))
 
 
 def _support(log_odds: list[float], label: int) -> float:

@@ -10,6 +10,7 @@ from spamd.features.vector import Features, Floats, Keys
 from spamd.model.state import State
 
 BASE_STRENGTH = np.array(0.4, np.float32)  # of a feature about which naive Bayes knows nothing
+LONGEST_STEP = 8.0  # log-odds by which an adaptive step may move its own message's
 _EPSILON = 1e-4
 _NEGLIGIBLE = 0.002
 _MIN_LOG_SHRINKAGE = -12.0
@@ -61,11 +62,12 @@ class Logistic:
         rate = settings.rate / time if settings.steps == "1/t" else settings.rate
         changes = [x * error for x, error in zip(inputs, errors, strict=True)]
         if self.is_adaptive:
-            squares = columns[-1]
-            for change in changes:
-                squares += change * change
-            roots = np.sqrt(squares + _EPSILON)
+            squares = sum(change * change for change in changes)
+            roots = np.sqrt(columns[-1] + squares + _EPSILON)
+            columns[-1] += min(1, weight) * squares  # a lesson that counts little slows later ones little
             changes = [change / roots for change in changes]
+            reach = max(abs(float(x.dot(change))) for x, change in zip(inputs, changes, strict=True))
+            rate = min(rate, LONGEST_STEP / (reach or 1))
         else:
             state.bias += rate * weight * np.array(errors)
         if settings.l2:

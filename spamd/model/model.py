@@ -1,26 +1,22 @@
-"""Scoring: naive Bayes, logistic regression, hints and taste, blended into log-odds."""
+"""Scoring: naive Bayes, logistic regression, the starter, hints and taste, blended into log-odds."""
 
-from collections.abc import Mapping, Sequence
-from itertools import starmap
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from spamd.config.learning import ModelSettings
-from spamd.features.vector import Features, Floats, joined
-from spamd.model import readiness
+from spamd.features.keys import HASH_MASK
+from spamd.features.vector import Features, Floats
+from spamd.model import padding, readiness
 from spamd.model.bayes import Bayes
-from spamd.model.blend import Blend, Mix
+from spamd.model.blend import Blend, Mix, blended
 from spamd.model.logistic import Logistic
-from spamd.model.padding import Opening, spammiest_opening
-from spamd.model.reading import Factors, Reading, summed
+from spamd.model.reading import Reading, Sums
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.state import Numbers, State
 from spamd.model.taste import Taste
-
-OPENING_GATE = OPERATING_POINT - 1  # an opening that scores less is ignored
-PLAINLY_SPAM = OPERATING_POINT + 2  # so is the opening of a text that scores more
 
 
 class Scores(msgspec.Struct, frozen=True, gc=False):
@@ -29,6 +25,7 @@ class Scores(msgspec.Struct, frozen=True, gc=False):
     log_odds: tuple[float, ...]
     bayes: tuple[float, ...]
     logistic: tuple[float, ...]
+    of_lessons: tuple[float, ...]  # the part of `log_odds` that the site taught
 
 
 class Contributions(msgspec.Struct, frozen=True, eq=False):
@@ -36,10 +33,11 @@ class Contributions(msgspec.Struct, frozen=True, eq=False):
 
     bayes: Numbers
     logistic: Numbers
+    starter: Numbers
     hints: Numbers
     taste: Numbers
     constant: tuple[float, ...]
-    opening: Opening | None  # set if the text was judged by its opening alone
+    is_by_passage: bool
 
 
 class Model:
@@ -50,8 +48,7 @@ class Model:
         self.state = state = State(settings, len(labels), buffer)
         self.bayes, self.logistic = Bayes(settings, state), Logistic(settings, state)
         self.blend, self.taste = Blend(settings, state, labels), Taste(state)
-        self._ready = state.cached(lambda: not any(self.needs.values()))
-        self._guards_openings = self.blend.is_on and settings.bayes == "balanced"
+        self._guards_padding = self.blend.is_on and settings.bayes == "balanced"
 
     @staticmethod
     def size(settings: ModelSettings, labels: tuple[str, ...]) -> int:
@@ -63,96 +60,106 @@ class Model:
     @property
     def needs(self) -> dict[str, int]:
         """How many more lessons of ham and of spam would make it ready."""
-        first, latest = self.state.given_between.tolist()
-        return readiness.missing(self.state.taught.tolist(), self.state.given.tolist(), latest - first)
+        ham, *others = self.state.taught.tolist()
+        return readiness.needs(bool(self.state.has_starter.item(0)), ham, sum(others))
 
     @property
     def ready(self) -> bool:
-        return self._ready()
+        return not any(self.needs.values())
 
     def score(self, features: Features, user: str | None = None) -> Scores:
-        return self.score_all((features,), (user,))[0]
-
-    def score_all(self, batch: Sequence[Features], users: Sequence[str | None]) -> list[Scores]:
-        """The same scores as one at a time, for less work."""
-        mixes, scores = self.blend.mixes(), []
-        for whole, user in zip(self._read_all(batch), users, strict=True):
-            reading = self.narrowed(whole, mixes, OPENING_GATE)
-            log_odds = reading.log_odds(mixes)
-            if (taste := self.taste.terms(whole.features, user)) is not None:
-                log_odds = [x + own for x, own in zip(log_odds, taste.sum(axis=1).tolist(), strict=True)]
-            bayes, logistic = [0.0], [0.0]
-            for sums in reading.sums:
-                bayes.append(sums.bayes)
-                logistic.append(sums.logistic)
-            scores.append(Scores((0.0, *log_odds), tuple(bayes), tuple(logistic)))
-        return scores
+        reading, mixes, log_odds = self.deciding(self.read(features))
+        of_lessons = [mix.of_lessons(sums) for mix, sums in zip(mixes, reading.sums, strict=True)]
+        if (taste := self.taste.terms(features, user)) is not None:
+            own = taste.sum(axis=1, dtype=float)
+            log_odds, of_lessons = (own + log_odds).tolist(), (own + of_lessons).tolist()
+        bayes, logistic = [x.bayes for x in reading.sums], [x.logistic for x in reading.sums]
+        return Scores((0.0, *log_odds), (0.0, *bayes), (0.0, *logistic), (0.0, *of_lessons))
 
     def contributions(self, features: Features, user: str | None = None) -> Contributions:
-        mixes = self.blend.mixes()
-        reading = self.narrowed(self.read(features), mixes, OPENING_GATE)
-        shares = np.zeros((4, len(self.labels), len(features.keys)))
-        bayes, logistic, hints, taste = shares
+        reading, mixes, _ = self.deciding(self.read(features))
+        deciding = reading.features
+        shares = np.zeros((4, len(self.labels), len(deciding.keys)))
+        bayes, logistic, starter, hints = shares
         for label, (mix, sums) in enumerate(zip(mixes, reading.sums, strict=True), 1):
             bayes[label] = mix.bayes * sums.bayes_terms
             logistic[label] = mix.logistic * sums.logistic_terms
-            hints[label, features.hints.indexes] = mix.hint * np.array(reading.features.hints.log_odds)
+            if deciding.starter is not None:
+                starter[label] = mix.starter * deciding.starter * deciding.values
+            if deciding.hints is not None:
+                hints[label] = mix.hints * deciding.hints
+        if deciding is not features:
+            shares = _onto(features, deciding, shares)
+        taste = np.zeros(shares.shape[1:])
         if (own := self.taste.terms(features, user)) is not None:
             taste[1:] = own
-        constant = np.array(self.score(features, user).log_odds) - shares.sum(axis=(0, 2))
-        return Contributions(bayes, logistic, hints, taste, tuple(constant.tolist()), reading.opening)
+        constant = self.score(features, user).log_odds - shares.sum(axis=(0, 2)) - taste.sum(axis=1)
+        bayes, logistic, starter, hints = shares
+        return Contributions(
+            bayes, logistic, starter, hints, taste, tuple(constant.tolist()), deciding is not features
+        )
 
     def read(self, features: Features, leave_out: tuple[int, float] | None = None) -> Reading:
         """`leave_out` is the label and weight with which this very message has been counted."""
-        columns = self._columns(features)
-        counts: list[Floats] | Floats = columns
+        columns = self.state.table.take(features.keys >> self.state.shift, axis=0).T
+        counts = columns[: len(self.labels)].copy()
         if leave_out:
             label, weight = leave_out
-            counts = list(columns[: len(self.labels)])
             own = weight if features.counts is None else weight * features.counts
             counts[label] = np.maximum(counts[label] - own, 0)
-        factors = self._factors(features, columns, self.bayes.log_ratios(counts))
-        return Reading(features, columns, list(starmap(summed, factors)))
-
-    def _read_all(self, batch: Sequence[Features]) -> list[Reading]:
-        """What holds feature by feature is worked out for all the messages at once."""
-        if len(batch) == 1:
-            return [self.read(batch[0])]
-        whole = joined(batch)
-        columns = self._columns(whole)
-        factors, readings, end = self._factors(whole, columns, self.bayes.log_ratios(columns)), [], 0
-        for features in batch:
-            own = slice(end, end := end + len(features.keys))
-            sums = [
-                summed(ratios[own], amounts[own], inputs[own], weights[own], prior, bias)
-                for ratios, amounts, inputs, weights, prior, bias in factors
-            ]
-            readings.append(Reading(features, columns[:, own], sums))
-        return readings
-
-    def narrowed(self, reading: Reading, mixes: list[Mix], gate: float) -> Reading:
-        """The text's opening, if that is spammier than both the whole and `gate`; else the whole."""
-        features, sums = reading.features, reading.sums[0]
-        if features.stages is None or not self._guards_openings:
-            return reading
-        if (whole := sums.blended(mixes[0], features.hints.total)) > PLAINLY_SPAM:
-            return reading
-        opening = spammiest_opening(features, sums.bayes_terms, sums.logistic_terms, mixes[0])
-        if opening.log_odds <= max(gate, whole):
-            return reading
-        features = features.up_to(opening.stage)
-        factors = self._factors(features, reading.columns, [x.log_ratios for x in reading.sums])
-        return Reading(features, reading.columns, list(starmap(summed, factors)), opening)
-
-    def _columns(self, features: Features) -> Floats:
-        return self.state.table.take(features.keys >> self.state.shift, axis=0).T
-
-    def _factors(self, features: Features, columns: Floats, log_ratios: list[Floats]) -> list[Factors]:
-        amounts, priors, factors = self.bayes.amounts(features), self.bayes.log_priors(), []
-        for index, ratios in enumerate(log_ratios):
-            inputs, weights = (
-                self.logistic.inputs(features, ratios),
-                self.logistic.weights(columns, index + 1),
+        amounts, priors, found = self.bayes.amounts(features), self.bayes.log_priors(), []
+        known = _familiarity(features.values, counts)
+        for label, ratios in enumerate(self.bayes.log_ratios(counts), 1):
+            inputs, weights = self.logistic.inputs(features, ratios), self.logistic.weights(columns, label)
+            bayes = float(ratios.dot(amounts)) + priors[label - 1]
+            logistic = float(inputs.dot(weights)) + self.state.bias.item(label - 1)
+            found.append(
+                Sums(ratios, amounts, inputs, weights, bayes, logistic, (known[0] + known[label]) / 2)
             )
-            factors.append((ratios, amounts, inputs, weights, priors[index], self.state.bias.item(index)))
-        return factors
+        hints = 0.0 if features.hints is None else float(features.hints.sum())
+        starter = 0.0 if features.starter is None else float(features.starter.dot(features.values))
+        return Reading(features, columns, counts, found, hints, starter)
+
+    def deciding(self, whole: Reading) -> tuple[Reading, list[Mix], list[float]]:
+        """The whole, or a passage that is spam where the whole is not; with its mixes and log-odds."""
+        log_odds = blended(whole, mixes := self.blend.mixes(whole))
+        handicap = padding.HANDICAP + self.state.handicap.item(0)
+        if log_odds[0] < OPERATING_POINT and (passage := self._passage(whole, handicap, OPERATING_POINT)):
+            own_log_odds = blended(passage, own_mixes := self.blend.mixes(passage))
+            if own_log_odds[0] >= OPERATING_POINT:
+                return passage, own_mixes, own_log_odds
+        return whole, mixes, log_odds
+
+    def is_mixed(self, features: Features, bound: float) -> bool:
+        """Whether the log-odds of spam are under the bound for the whole text, and over it for a passage."""
+        whole = self.read(features)
+        readings = (whole, self._passage(whole, 0.0, bound) or whole)
+        low, high = (blended(x, self.blend.mixes(x))[0] for x in readings)
+        return low < bound <= high
+
+    def _passage(self, whole: Reading, handicap: float, least: float) -> Reading | None:
+        features, sums, mix = whole.features, whole.sums[0], self.blend.plain(whole)[0]
+        if not (features.with_passage and self._guards_padding):
+            return None
+        terms = sums.logistic_terms + mix.bayes * sums.bayes_terms
+        if features.hints is not None:
+            terms += features.hints
+        if features.starter is not None:
+            terms += mix.starter * features.starter * features.values
+        passage = padding.spammiest_passage(features, terms, least)
+        return None if passage is None else msgspec.structs.replace(self.read(passage), handicap=handicap)
+
+
+def _onto(whole: Features, passage: Features, shares: Numbers) -> Numbers:
+    """A passage's shares, at the places of the whole's features. Words cut by its edges have none."""
+    _, there, here = np.intersect1d(whole.keys & HASH_MASK, passage.keys & HASH_MASK, return_indices=True)
+    placed = np.zeros((*shares.shape[:-1], len(whole.keys)))
+    placed[..., there] = shares[..., here]
+    return placed
+
+
+def _familiarity(values: Floats, counts: Floats) -> list[float]:
+    """For each label, the mean of n / (n + 1) over the features, where n lessons had the feature."""
+    squares = values * values
+    shares: list[float] = ((counts / (counts + 1)).dot(squares) / (squares.sum() or 1)).tolist()
+    return shares

@@ -3,12 +3,10 @@
 import msgspec
 
 from spamd.features.vector import Features, Floats
-from spamd.model.blend import Mix
-from spamd.model.padding import Opening
 
 
 class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """What the two models make of a message, for one label against the first."""
+    """What the site's lessons make of a message, for one label against the first."""
 
     log_ratios: Floats
     amounts: Floats  # what naive Bayes multiplies them by
@@ -16,6 +14,7 @@ class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
     weights: Floats
     bayes: float
     logistic: float
+    familiarity: float  # from 0 to 1: how much of the message the lessons of both labels have shown
 
     @property
     def bayes_terms(self) -> Floats:
@@ -25,29 +24,12 @@ class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
     def logistic_terms(self) -> Floats:
         return self.inputs * self.weights
 
-    def blended(self, mix: Mix, hint: float) -> float:
-        return mix.bayes * self.bayes + mix.logistic * self.logistic + mix.hint * hint + mix.bias
-
-
-Factors = tuple[Floats, Floats, Floats, Floats, float, float]  # the arguments of summed
-
-
-def summed(
-    ratios: Floats, amounts: Floats, inputs: Floats, weights: Floats, prior: float, bias: float
-) -> Sums:
-    bayes, logistic = float(ratios.dot(amounts)), float(inputs.dot(weights))
-    return Sums(ratios, amounts, inputs, weights, bayes + prior, logistic + bias)
-
 
 class Reading(msgspec.Struct, frozen=True, eq=False, gc=False):
     features: Features
     columns: Floats  # the features' rows of the table, transposed
+    counts: Floats  # for each label, how many lessons had each feature
     sums: list[Sums]  # for each label after the first
-    opening: Opening | None = None  # set if the features are those of the opening alone
-
-    def log_odds(self, mixes: list[Mix]) -> list[float]:
-        hint = self.features.hints.total
-        log_odds = [sums.blended(mixes[label], hint) for label, sums in enumerate(self.sums)]
-        if self.opening:
-            log_odds[0] -= self.opening.handicap
-        return log_odds
+    hints: float  # log-odds for spam, like the starter's
+    starter: float
+    handicap: float = 0.0  # log-odds taken off spam, if the features are those of a passage

@@ -23,7 +23,8 @@ def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, 
     return {
         "table": ((rows, 2 * labels), np.float32),  # first, so that no row straddles two cache lines
         "taste": ((rows >> 1, labels - 1), np.float32),
-        "totals": ((11, labels), np.float64),
+        "taste_marks": ((rows >> 1,), np.uint32),
+        "totals": ((9, labels), np.float64),
         "has_taste": ((_USER_FLAGS,), np.uint8),
     }
 
@@ -45,19 +46,19 @@ class State:
         self.table: NDArray[np.float32] = self._arrays["table"]
         self.rows = _as_records(self.table)
         self.taste: NDArray[np.float32] = self._arrays["taste"]
+        self.taste_marks: NDArray[np.uint32] = self._arrays["taste_marks"]
         self.has_taste: NDArray[np.uint8] = self._arrays["has_taste"]
 
         totals: Numbers = self._arrays["totals"]
         self.lessons: Numbers = totals[0]  # by weight, and fading like the counts
         self.tokens: Numbers = totals[1]  # the sum of all counts
         self.taught: Numbers = totals[2]  # lessons in force
-        self.stated: Numbers = totals[3]  # those of them that are not inferred
-        self.given: Numbers = totals[4]  # those of them that the admin gave
-        self.bias: Numbers = totals[5, 1:]
-        self.blend: Numbers = totals[6:9, 1:]  # what calibration adds to each model's weight and to the bias
-        self.types: Numbers = totals[9, :1]  # rows with a count
-        self.log_shrinkage: Numbers = totals[9, 1:2]  # L2 decay that the weights have yet to be given
-        self.given_between: Numbers = totals[10, :2]  # the times of the admin's first and latest lesson
+        self.bias: Numbers = totals[3, 1:]
+        self.blend: Numbers = totals[4:7, 1:]  # what calibration adds to each model's weight and to the bias
+        self.types: Numbers = totals[7, :1]  # rows with a count
+        self.log_shrinkage: Numbers = totals[7, 1:2]  # L2 decay that the weights have yet to be given
+        self.handicap: Numbers = totals[8, 1:2]  # what learning adds to that of a passage
+        self.has_starter: Numbers = totals[8, :1]  # 0 until a learner is at work
 
     @staticmethod
     def size(settings: ModelSettings, labels: int) -> int:

@@ -1,15 +1,20 @@
 """One user's own weights, for where that user's reports differ from the shared model."""
 
-import zlib
-
 import numpy as np
 
+from spamd.features.keys import HASH_MASK
 from spamd.features.vector import Features, Floats, Keys
 from spamd.model.state import State
+from spamd.model.trust import name_hash
+
+_SHARE_BITS = 3  # one user's weights lie in an eighth of the table
 
 
 class Taste:
-    """All users share one table, each with the features hashed in their own way."""
+    """All users share one table, in which a row is marked with its user and feature.
+
+    So nobody reads another's weight. A new weight displaces the one in its row.
+    """
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -18,24 +23,31 @@ class Taste:
         """None, at no cost, for a user with no weights."""
         if user is None or not self._state.has_taste[self._flag(user)]:
             return None
-        return self._state.taste.take(self._rows(features.keys, user), axis=0).T * features.values
+        terms: Floats = self._weights(*self._places(features.keys, user)).T * features.values
+        return terms
 
     def move(self, features: Features, user: str, changes: list[float], seen: Floats) -> None:
         """Changes the user's log-odds for this message by so much.
 
         Rare features take most of the change, so that it reaches mail of the same kind and little else.
         """
-        direction = features.values / np.sqrt(1 + seen)
-        if (reach := float(direction @ features.values)) > 0:
-            self._state.taste[self._rows(features.keys, user)] += np.outer(direction / reach, changes)
+        rows, marks = self._places(features.keys, user)
+        own = np.unique(rows, return_index=True)[1]  # of features that share a row, one gets it
+        rows, marks, values = rows[own], marks[own], features.values[own]
+        direction = values / np.sqrt(1 + seen[own])
+        if (reach := float(direction @ values)) > 0:
+            self._state.taste[rows] = self._weights(rows, marks) + np.outer(direction / reach, changes)
+            self._state.taste_marks[rows] = marks
             self._state.has_taste[self._flag(user)] = True
+
+    def _weights(self, rows: Keys, marks: Keys) -> Floats:
+        is_own = self._state.taste_marks.take(rows) == marks
+        weights: Floats = self._state.taste.take(rows, axis=0) * is_own[:, None]
+        return weights
 
     def _flag(self, user: str) -> int:
         return name_hash(user) % len(self._state.has_taste)
 
-    def _rows(self, keys: Keys, user: str) -> Keys:
-        return (keys ^ np.uint32(name_hash(user))) >> (self._state.shift + 1)
-
-
-def name_hash(user: str) -> int:
-    return zlib.crc32(user.encode(errors="surrogatepass"))
+    def _places(self, keys: Keys, user: str) -> tuple[Keys, Keys]:
+        name, shift = np.uint32(name_hash(user)), self._state.shift + 1
+        return ((keys >> _SHARE_BITS) + name) >> shift, (keys & HASH_MASK) ^ name

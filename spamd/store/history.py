@@ -92,14 +92,6 @@ class History:
         )
         return [(name, Source(x), label, count) for name, x, label, count in rows if x in list(Source)]
 
-    def span(self, sources: Sequence[Source]) -> float:
-        """Seconds from the first lesson of these sources to the latest."""
-        query = sa.select(sa.func.max(lessons.c.time) - sa.func.min(lessons.c.time))
-        return float(
-            self._database.rows(query.where(lessons.c.source.in_(sources), lessons.c.time < LAST_TIME))[0][0]
-            or 0
-        )
-
     def note_drift(self, time: float, error_rate: float) -> None:
         upsert = self._database.upsert(drifts, lambda new: {"error_rate": new.error_rate})
         with self._database.write() as connection:

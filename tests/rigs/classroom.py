@@ -18,10 +18,16 @@ Labelled = tuple[str, Features]
 
 
 class Classroom:
-    def __init__(self, settings: ModelSettings | None = None, labels: tuple[str, ...] = (HAM, SPAM)) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings | None = None,
+        labels: tuple[str, ...] = (HAM, SPAM),
+        typical: Sequence[Features] = (),
+    ) -> None:
         self.model = Model(settings or ModelSettings(), labels)
         self.given: list[Example] = []
-        self.learner = Learner(self.model, lambda position: self.given[position].features)
+        self.learner = Learner(self.model, lambda position: self.given[position].features, typical)
+        self._typical = typical
 
     def teach(
         self,
@@ -37,7 +43,7 @@ class Classroom:
         return self
 
     def copy(self) -> "Classroom":
-        twin = Classroom(self.model.settings, self.model.labels)
+        twin = Classroom(self.model.settings, self.model.labels, self._typical)
         twin.given += self.given
         twin.learner.load(self.learner.dump())
         return twin

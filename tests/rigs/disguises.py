@@ -46,11 +46,23 @@ def _appended_words(text: str, good: list[str], chance: random.Random) -> tuple[
     return "text/plain", text + "\n\n" + " ".join(chance.choices(good, k=PADDING_WORDS))
 
 
-def _appended_passage(text: str, good: list[str], chance: random.Random) -> tuple[str, str]:
-    start = chance.randrange(max(1, len(good) - PADDING_WORDS))
-    return "text/plain", text + "\n\n" + " ".join(good[start : start + PADDING_WORDS])
+def _padded(before: int, after: int) -> Disguise:
+    def running(size: int, good: list[str], chance: random.Random) -> str:
+        start = chance.randrange(max(1, len(good) - size))
+        return " ".join(good[start : start + size]).encode()[:size].decode(errors="ignore")
+
+    return lambda text, *supply: (
+        "text/plain",
+        f"{running(before, *supply)}\n\n{text}\n\n{running(after, *supply)}",
+    )
 
 
+PADDINGS: dict[str, Disguise] = {
+    "1,500 bytes of good text in front": _padded(1500, 0),
+    "700 bytes of good text behind": _padded(0, 700),
+    "700 bytes on each side": _padded(700, 700),
+    "500 good words behind": _appended_words,
+}
 DISGUISES: dict[str, Disguise] = {
     "none": lambda text, good, chance: ("text/plain", text),
     "zero-width spaces": _each_word("\u200b".join),
@@ -59,8 +71,6 @@ DISGUISES: dict[str, Disguise] = {
     "500 hidden ham words": _hidden,
     "hidden ham inside words": _salted,
     "comments inside words": _commented,
-    "500 appended ham words": _appended_words,
-    "500 appended words of running ham": _appended_passage,
 }
 
 

@@ -33,9 +33,10 @@ _BECAUSE: dict[str, str] = {
     Reason.REPORTED: "A lesson about this message or a near copy overrides the model.",
     Reason.ALLOWED: "The sender is allowed.",
     Reason.BLOCKED: "The sender is blocked.",
+    Reason.GTUBE: "It has the GTUBE string, with which admins test a filter.",
     Reason.EXEMPT: "Every recipient is in policy.exempt.",
 }
-_BY_OPENING = " Only the opening of the text counts, because the rest looks like padding."
+_BY_PASSAGE = " Only one passage of the text counts, because the rest looks like padding."
 _ADJUSTMENTS = {Reason.UNTRAINED: "held back while untrained", Reason.REPORTED: "override"}
 _ORIGINS = {
     Source.ADMIN: "taught by the admin",
@@ -127,7 +128,7 @@ class Explainer:
         because = listed.pop(0) if is_by_entry else self._because(model, verdict)
         return Explanation(
             verdict=verdict,
-            because=because + _BY_OPENING * weighing.is_by_opening,
+            because=because + _BY_PASSAGE * weighing.is_by_passage,
             because_then=_BECAUSE.get(mail.reason, "") if mail and mail.reason != verdict.reason else "",
             fixed=fixed,
             shares=weighing.shares | fixed,

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from spamd.config.settings import Settings
-from spamd.lesson import Source
-from spamd.model.readiness import FROM_ADMIN, needs
+from spamd.features.starter import has_starter
+from spamd.lesson import HAM, Source
+from spamd.model.readiness import needs
 from spamd.store.remembered import HIGHEST_BAND, LOWEST_BAND
 from spamd.store.store import Store
 
@@ -70,8 +71,8 @@ def knowledge(settings: Settings, store: Store) -> Knowledge:
         lessons[label] += count
         sources[source] += count
     by_source = {source.value: count for source, count in sources.items()}
-    learned = {key: count for key, count in in_force.items() if key[0] in settings.label_names}
-    needed = needs(settings.model, learned, store.history.span(FROM_ADMIN))
+    others = sum(lessons[label] for label in settings.label_names if label != HAM)
+    needed = needs(has_starter(settings), lessons[HAM], others)
     return Knowledge(dict(lessons), by_source, needed, store.database.size())
 
 

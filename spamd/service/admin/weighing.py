@@ -33,21 +33,25 @@ class Weighing:
     baseline: float  # what no piece of the message accounts for
     shares: dict[str, float]  # by model; with the baseline, they add up to the score
     clues: list[Clue]  # strongest first; with the baseline, so do these
-    is_by_opening: bool  # the rest of the text looked like padding, and was left out
+    is_by_passage: bool  # the rest of the text looked like padding, and was left out
 
 
 def weigh(model: Model, extractor: Extractor, policy: Policy, excerpt: Excerpt, user: str | None) -> Weighing:
     features = extractor.extract(excerpt)
     parts = model.contributions(features, user)
     models = {"naive Bayes": parts.bayes, "logistic regression": parts.logistic}
-    extras = {"built-in hints": parts.hints, "the recipient's taste": parts.taste}
+    extras = {
+        "the starter": parts.starter,
+        "built-in hints": parts.hints,
+        "the recipient's taste": parts.taste,
+    }
     models |= {name: shares for name, shares in extras.items() if shares.any()}
     together = np.sum(list(models.values()), axis=0)
     score, slopes = _tangent(policy, together.sum(axis=1) + parts.constant)
     shares = {name: float(slopes @ x.sum(axis=1)) for name, x in models.items()}
     clues = [_clue(x, excerpt) for x in evidence.explain(extractor, excerpt, features, slopes @ together)]
     clues.sort(key=lambda clue: -abs(clue.points))
-    return Weighing(score, score - sum(shares.values()), shares, clues, parts.opening is not None)
+    return Weighing(score, score - sum(shares.values()), shares, clues, parts.is_by_passage)
 
 
 def _tangent(policy: Policy, log_odds: np.ndarray) -> tuple[float, np.ndarray]:

@@ -34,7 +34,7 @@ class Trainer:
         self._is_spoiled = False
         self._labels = settings.label_names
         self._extractor = Extractor(settings.features)
-        self._learner = Learner(self.model, self._recall)
+        self._learner = Learner(self.model, self._recall, self._extractor.typical_good_mail)
         self._cache: OrderedDict[int, Features] = OrderedDict()
         recipe = (learner.VERSION, self._extractor.version, self._labels, settings.features, settings.model)
         self._version = hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
@@ -65,7 +65,7 @@ class Trainer:
             log.warning(
                 "the checkpoint at lesson %s is damaged; using an earlier one or the log", saved.head.position
             )
-            self.model.state.clear()
+            self._learner.clear()
             return False
         return True
 

@@ -5,7 +5,6 @@ import socket
 from typing import TYPE_CHECKING
 
 from spamd.config.settings import Settings
-from spamd.model.readiness import FROM_ADMIN
 from spamd.service.clock import Clock
 from spamd.service.learning.retention import expire
 from spamd.service.learning.silence import learn_from_silence
@@ -49,7 +48,7 @@ class Upkeep:
 
     def observe(self, lesson: Lesson, was_right: bool) -> None:
         self._learned_at = self._clock.now()
-        if self._is_ours and lesson.source not in FROM_ADMIN:  # those come in no order of time
+        if self._is_ours and lesson.teacher:  # the admin's come in no order of time
             self._outcomes.append(was_right)
 
     def is_due(self, trainer: Trainer) -> bool:

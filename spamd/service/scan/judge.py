@@ -113,7 +113,7 @@ class Judge:
             if verdict.label not in words:
                 words[verdict.label] = self._mirror.overrides.disputing(verdict.label, excerpt, now)
             matches = lists.matches(excerpt, senders[origin], case.recipient) if senders[origin] else ()
-            if listed := policy.by_list(case.recipient, matches, verdict.score):
+            if listed := policy.by_list(excerpt.text, case.recipient, matches, verdict.score):
                 verdict = listed
             elif override := words[verdict.label].against(verdict.label, case.recipient):
                 verdict = policy.by_rule(override.label, verdict.score, Reason.REPORTED)

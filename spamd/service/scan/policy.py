@@ -13,6 +13,7 @@ from spamd.service.users.recipients import Recipient
 from spamd.store.lists import Rule
 
 RULE_MARGIN = 5.0  # how far from the threshold a rule puts a score, at least
+GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _ALWAYS_REACHABLE = ("postmaster", "abuse")  # RFC 5321 4.5.1 and RFC 2142 4
 
 
@@ -51,9 +52,13 @@ class Policy:
             return Verdict(label, max(score, self._threshold + RULE_MARGIN), True, reason)
         return Verdict(label, min(score, self._threshold - RULE_MARGIN), False, reason)
 
-    def by_list(self, recipient: Recipient, matches: Iterable[Match], score: float) -> Verdict | None:
+    def by_list(
+        self, text: str, recipient: Recipient, matches: Iterable[Match], score: float
+    ) -> Verdict | None:
         if self._is_exempt(recipient):
             return self.by_rule(HAM, score, Reason.EXEMPT)
+        if GTUBE in text:
+            return self.by_rule(SPAM, score, Reason.GTUBE)
         for match in matches:
             if match.entry.rule is Rule.BLOCK:
                 return self.by_rule(SPAM, score, Reason.BLOCKED)
@@ -66,7 +71,13 @@ class Policy:
             return False
         if verdict.score <= self._refuse_above and verdict.reason is not Reason.BLOCKED:
             return False
+        if verdict.reason is Reason.MODEL and not self._is_spam_by_lessons(verdict):
+            return False
         return not any(name.partition("@")[0] in _ALWAYS_REACHABLE for name in recipient.names)
+
+    def _is_spam_by_lessons(self, verdict: Verdict) -> bool:
+        """Built-in knowledge alone may tag mail, which its reader can undo, but never refuse it."""
+        return verdict.scores is not None and self.weigh(verdict.scores.of_lessons)[0] in self._junk
 
     def _is_exempt(self, recipient: Recipient) -> bool:
         return bool(self._exempt) and any(is_listed(name, self._exempt) for name in recipient.names)

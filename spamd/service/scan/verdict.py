@@ -18,6 +18,7 @@ class Reason(StrEnum):
     ALLOWED = "allowed"
     BLOCKED = "blocked"
     EXEMPT = "exempt"
+    GTUBE = "gtube"  # the string with which admins test a filter
 
 
 class Verdict(msgspec.Struct, frozen=True, gc=False):

@@ -16,7 +16,7 @@ from spamd.mailboxes.passed_over import PassedOver
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OF_REPORTS = ("report_share", "wrong_share")
-_OF_A_REPLAY = ("regime", "scores", "plot", *_OF_REPORTS)
+_OF_A_REPLAY = ("regime", "users", "scores", "plot", *_OF_REPORTS)
 _OF_A_SPLIT = ("epochs", "seeds")
 
 
@@ -41,6 +41,7 @@ class _Share(click.FloatRange):
     help="immediate: each label is taught once its message is scored. reported: 200 of each label are "
     "imported, then some mistakes are reported, a day late. cold: the same with no import.",
 )
+@click.option("--users", type=click.IntRange(1, 1000), default=1, help="Active users to deal the mail among.")
 @click.option("--report-share", type=_Share(0, 1), default=0.5, help="Of the mistakes, those reported.")
 @click.option("--wrong-share", type=_Share(0, 0.5), default=0.0, help="Of the reports, those that are wrong.")
 @click.option("--scores", type=_FILE, help="Write POSITION LABEL VERDICT SCORE for each scored message.")
@@ -76,7 +77,7 @@ def command(corpus: Path, split: float | None, as_json: bool, **given: Any) -> N
     if split is not None:
         split_corpus(samples, Split(split, given["epochs"], given["seeds"]), settings, as_json)
     else:
-        regime = Regime(given["regime"], given["report_share"], given["wrong_share"])
+        regime = Regime(given["regime"], given["report_share"], given["wrong_share"], given["users"])
         replay_corpus(samples, regime, settings, given["scores"], given["plot"], as_json)
 
 

@@ -1,0 +1,101 @@
+"""What the wording of public mail says about spam, before a site has any lesson. `starter/` builds it."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from spamd.config.learning import FeatureSettings
+from spamd.config.settings import Settings
+from spamd.failures import BadSettings
+from spamd.features.cells import CELLS, TEXT_KINDS, Kind, cells_of
+from spamd.features.vector import Features, Floats, Keys, joined
+
+BUILT_IN = Path(__file__).with_name("starter.npz")
+TEXT_FEATURES = FeatureSettings(groups=("words", "bigrams", "grams"), hints=False)  # what it is learned from
+TABLE_BITS = 22
+# The share of a text's words that the starter has met in good mail. Between these it gains its voice.
+FOREIGN, NATIVE = 0.45, 0.7
+
+_IS_TEXT = np.array([kind in TEXT_KINDS for _, kind in CELLS])
+IS_WORD = np.array([kind is Kind.WORD for _, kind in CELLS])
+
+
+def rows_of(keys: Keys) -> Keys:
+    return keys >> np.uint32(32 - TABLE_BITS)
+
+
+class Starter:
+    """Weights by hash, and the features of typical good mail. It holds no text.
+
+    A hash has one byte: seven bits of weight, and one for whether good mail had that word.
+    """
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self._arrays = {name: arrays[name] for name in ("table", "unit", "keys", "values", "ends")}
+        self._table = self._arrays["table"].reshape(1 << TABLE_BITS)
+        steps = np.arange(256, dtype=np.uint8).view(np.int8) >> 1
+        self._weights = (self._arrays["unit"] * steps.astype(float) ** 3).astype(np.float32)
+
+    @staticmethod
+    def of(
+        weights: NDArray[np.float64], is_good_word: NDArray[np.bool_], typical: list[Features]
+    ) -> "Starter":
+        """Steps are cubed, since most weights are tiny and a few are large."""
+        unit, whole = np.abs(weights).max() / 63**3, joined(typical)
+        table = np.rint(np.cbrt(weights / unit)).astype(np.int8) << 1 | is_good_word
+        ends = np.cumsum([len(x.keys) for x in typical])
+        values = whole.values.astype(np.float16)
+        return Starter({"table": table, "unit": unit, "keys": whole.keys, "values": values, "ends": ends})
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **self._arrays)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(x.tobytes() for x in self._arrays.values())).hexdigest()
+
+    @functools.cached_property
+    def typical_good_mail(self) -> list[Features]:
+        keys, values = (
+            np.split(self._arrays[name], self._arrays["ends"][:-1]) for name in ("keys", "values")
+        )
+        return [Features(x, y.astype(np.float32)) for x, y in zip(keys, values, strict=True)]
+
+    def weights(self, keys: Keys) -> Floats:
+        """For one message's keys: log-odds for spam per unit of value. All are 0 in an unknown language."""
+        cells, codes = cells_of(keys), self._table.take(rows_of(keys))
+        words = codes[IS_WORD.take(cells)]
+        known = np.count_nonzero(words & 1) / max(1, len(words))
+        voice = min(1.0, max(0.0, (known - FOREIGN) / (NATIVE - FOREIGN)))
+        weights: Floats = self._weights.take(codes.view(np.uint8) * _IS_TEXT.take(cells)) * np.float32(voice)
+        return weights
+
+
+def starter_for(settings: FeatureSettings) -> Starter | None:
+    """None also where the settings turn text into other features than those that the starter knows."""
+    text_groups = tuple(group for group in TEXT_FEATURES.groups if group in settings.groups)
+    of_text = msgspec.structs.replace(
+        settings, groups=text_groups or settings.groups, hints=False, starter=None, padding_guard=True
+    )
+    return _load(Path(settings.starter or BUILT_IN)) if settings.hints and of_text == TEXT_FEATURES else None
+
+
+def has_starter(settings: Settings) -> bool:
+    """Whether one takes part in the verdicts. Naive Bayes or logistic regression alone does without."""
+    return settings.model.use == "blend" and starter_for(settings.features) is not None
+
+
+@functools.cache
+def _load(path: Path) -> Starter:
+    try:
+        with np.load(path) as saved:
+            return Starter(saved)
+    except Exception as error:  # numpy passes on whatever zipfile, zlib or its own parser raises
+        raise BadSettings(f"features.starter: {path} is no starter that can be read: {error}") from error

@@ -1,0 +1,60 @@
+"""How much one user's lessons may move the model that everyone shares.
+
+A lesson's surprise is the shared model's log loss on it, in nats. A mistake that a user reports is nearly
+always a close call, with a surprise of 1 to 3, and a reversed report has 5 to 15. Each lesson costs the
+square of its surprise. Reports, replies and silence draw on one account, which recovers with time.
+"""
+
+import math
+import statistics
+import zlib
+from typing import TypeVar
+
+import msgspec
+
+from spamd.lesson import DAY
+from spamd.model.scale import OPERATING_POINT
+
+DISBELIEF = 5.5  # the surprise at which a lesson counts half, from a user who has spent nothing
+BUDGET = 12.0  # spending this much lowers that by one
+HALF_LIFE = DAY  # of what was spent
+CROWD = 5  # the latest users to report, whose median surprise tells how far anyone's report can be believed
+MAX_USERS = 20_000
+
+T = TypeVar("T")
+
+
+def name_hash(user: str) -> int:
+    return zlib.crc32(user.encode(errors="surrogatepass"))
+
+
+class Trust(msgspec.Struct):
+    """Users are known by a hash of their name."""
+
+    accounts: dict[int, tuple[float, float]] = {}  # what each has spent, as of when
+    crowd: dict[int, float] = {}  # the surprise of each one's latest report
+
+    def weigh(self, user: str, support: float, is_ham: bool, is_report: bool, time: float) -> float:
+        """The lesson's weight, from 0 to 1. `support` is the shared model's log-odds for its label."""
+        name, surprise = name_hash(user), _log_loss(support)
+        spent, then = self.accounts.get(name, (0.0, time))
+        spent = spent * math.exp2(min(0.0, then - time) / HALF_LIFE) + surprise**2
+        _renew(self.accounts, name, (spent, time), MAX_USERS)
+        doubt = surprise + spent / BUDGET
+        if is_ham:  # believing it wrongly costs a tenth as much
+            doubt -= OPERATING_POINT
+        if is_report:
+            _renew(self.crowd, name, surprise, CROWD)
+            doubt += statistics.median([*self.crowd.values(), *[0.0] * CROWD][:CROWD])
+        return math.exp(-_log_loss(DISBELIEF - doubt))
+
+
+def _log_loss(log_odds: float) -> float:
+    return max(0.0, -log_odds) + math.log1p(math.exp(-abs(log_odds)))
+
+
+def _renew(latest: dict[int, T], key: int, value: T, most: int) -> None:
+    latest.pop(key, None)
+    latest[key] = value
+    if len(latest) > most:
+        del latest[next(iter(latest))]
