@@ -4,8 +4,11 @@ import re
 
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
 
 MAX_LINKS = 4
+LURE = "lure-from-stranger"
+LURES = frozenset({"disguised-program", "packed-program", "disguised-page", "password-form"})
 
 # In log-odds for spam, set from general knowledge of mail.
 HINTS = {
@@ -38,6 +41,20 @@ HINTS = {
     "image-only": 0.6,
     "many-parts": 0.8,
     "many-headers": 0.8,
+    LURE: 14.0,  # outweighs the most harmless covering note
+    "disguised-program": 4.0,
+    "disguised-page": 2.0,
+    "password-form": 2.0,
+    "packed-program": 2.0,
+    "program": 1.0,
+    "double-extension": 1.5,
+    "misnamed-attachment": 1.5,
+    "attached-script": 0.8,
+    "script-only": 1.5,
+    "macros": 1.5,
+    "encrypted-archive": 1.5,
+    "qr-code": 0.3,
+    "unreadable-attachment": 0.5,
 }
 HEADER_HINTS = {
     "in-reply-to": -0.6,
@@ -66,6 +83,8 @@ def signs_of(excerpt: Excerpt) -> list[str]:
         signs.append(f"attachment .{extension}")
         if extension in _RISKY_EXTENSIONS:
             signs.append("risky-attachment")
+    if excerpt.files and LURES.intersection(signs) and not (OF_SENT_MAIL | OF_HISTORY) & {*excerpt.facts}:
+        signs.append(LURE)
     if excerpt.markup:
         signs += ("html",) if "text/plain" in " ".join(excerpt.parts) else ("html", "html-only")
     if excerpt.headers:

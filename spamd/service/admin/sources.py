@@ -1,6 +1,7 @@
 """Which of a message's files a piece of evidence came from."""
 
 from spamd.features.evidence import Evidence
+from spamd.features.signs import LURE, LURES
 from spamd.mail.attachments.merging import findings_in
 from spamd.mail.domains import link_domain
 from spamd.mail.excerpt import Excerpt
@@ -14,7 +15,7 @@ def files_with(found: Evidence, excerpt: Excerpt) -> str:
     for name, finding in findings_in(excerpt):
         [text] = finding.texts
         start = end + bool(end and text)  # a line feed lies between two texts
-        is_its_sign = found.kind == "sign" and found.text in finding.signs
+        is_its_sign = found.kind == "sign" and finding.signs & (LURES if found.text == LURE else {found.text})
         if is_its_sign or _is_in(found, text, tuple(finding.links), start):
             names.append(name)
         end = start + len(text)
