@@ -55,9 +55,9 @@ def run_splits(
 ) -> Accuracy:
     """Seed N divides a corpus the same way whatever the settings, so results can be paired."""
     size, labels = split.training_size(len(corpus)), labels_of(corpus)
-    extract, read = Extractor(settings.features).extract, Reader(settings)
+    extractor, read = Extractor(settings.features), Reader(settings)
     labelled = [
-        (x.label, extract(Excerpt(text=x.content) if isinstance(x.content, str) else read(x.raw())))
+        (x.label, extractor.extract(Excerpt(text=x.content) if isinstance(x.content, str) else read(x.raw())))
         for x in corpus
     ]
     by_seed = []
@@ -66,13 +66,15 @@ def run_splits(
         shuffled = chance.sample(labelled, len(labelled))
         model = Model(settings.model, labels)
         passes = [x for _ in range(split.epochs) for x in chance.sample(shuffled[:size], size)]
-        _train(model, passes, progress)
+        _train(model, passes, extractor.typical_good_mail, progress)
         by_seed.append(_accuracy(model, shuffled[size:]))
     return Accuracy.of(by_seed)
 
 
-def _train(model: Model, lessons: Sequence[Labelled], progress: Callable[[int], object]) -> None:
-    learner = Learner(model, lambda position: lessons[position - 1][1])
+def _train(
+    model: Model, lessons: Sequence[Labelled], typical: Sequence[Features], progress: Callable[[int], object]
+) -> None:
+    learner = Learner(model, lambda position: lessons[position - 1][1], typical)
     for position, (label, features) in enumerate(lessons, 1):
         learner.learn(Example(position, 0.0, features, label, Source.IMPORT, None))
         progress(1)

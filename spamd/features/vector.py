@@ -26,7 +26,7 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     with_passage: "Callable[[int, int], Features] | None" = None
 
     def blocks(self) -> Indexes:
-        return BLOCK_OF_CELL.take(cells_of(self.keys))
+        return BLOCK_OF_CELL.take(cells_of(self.keys), mode="clip")  # named features have no cell
 
     def detached(self) -> "Features":
         """For keeping: messages that were extracted together share their arrays."""

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from spamd.features.vector import Features, joined
-from spamd.lesson import DAY, Source
+from spamd.lesson import DAY, SPAM, Source
 from spamd.model import padding
 from spamd.model.blend import blended
 from spamd.model.calibration import REFIT_EVERY, Calibration, Window
@@ -62,7 +62,7 @@ class Learner:
 
         `typical` is the starter's good mail, if there is a starter.
         """
-        self._typical = typical if model.blend.is_on else ()
+        self._typical = typical if model.blend.is_on and model.labels[1] == SPAM else ()
         self._model, self._recall = model, recall
         self._begin()
 
@@ -149,7 +149,7 @@ class Learner:
         for label, kept, is_new in self._progress.memory.pick(after, self._model.settings.replay, chance):
             if features := self._recall(kept.position):
                 self._step(self._model.read(features, (label, kept.counted)), label, kept.weight, is_new)
-        if self._typical and self._model.state.lessons[:2].all():
+        if self._typical and latest.features.starter is not None and self._model.state.lessons[:2].all():
             # Where a site's ham is of few kinds, this keeps ordinary wording from becoming a sign of spam.
             reading = self._model.read(_dressed(chance.choice(self._typical), latest))
             self._step(

@@ -1,5 +1,3 @@
-import math
-
 import msgspec
 import numpy as np
 import pytest
@@ -7,10 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamd.config.learning import FeatureSettings
-from spamd.features import phrases
-from spamd.features.cells import STAGE_ENDS
 from spamd.features.extract import Extractor
-from spamd.features.hashing import Splitter
 from spamd.features.signs import signs_of
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpt
@@ -50,9 +45,8 @@ TEXTBOOK = {
 
 
 def in_full(features):
-    counts, stages = features.counts is not None and features.counts.tolist(), features.stages
-    hints = msgspec.structs.astuple(features.hints)
-    return features.keys.tolist(), features.values.tolist(), counts, hints, stages and stages.squares
+    arrays = (features.keys, features.values, features.counts, features.hints, features.starter)
+    return [x is not None and x.tolist() for x in arrays]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +72,7 @@ def test_messages_extracted_together_get_exactly_the_features_that_each_gets_alo
 def test_any_excerpt_gives_distinct_features_with_finite_values(excerpt):
     features = extract(excerpt)
     assert len(by_hash(features)) == len(features.keys)
-    assert np.isfinite(features.values).all() and math.isfinite(features.hints.total)
+    assert np.isfinite(features.values).all() and np.isfinite(features.starter).all()
 
 
 def test_an_empty_excerpt_has_no_features():
@@ -124,27 +118,10 @@ def test_unusable_settings_are_refused_with_the_way_out(changes, cause):
         FeatureSettings(**changes)
 
 
-def test_an_opening_has_the_features_of_the_text_cut_there():
-    opening = letters.PITCH[: STAGE_ENDS[4] - 2].rpartition(" ")[0].ljust(STAGE_ENDS[4] + 3)
-    whole = Excerpt(headers=b"To: user@example.com\n", text=opening + " ".join(letters.HAM_WORDS * 20))
-    short = msgspec.structs.replace(whole, text=opening)
-    assert by_hash(extract(whole).up_to(5)) == pytest.approx(by_hash(extract(short)))
-
-
-@pytest.mark.parametrize(
-    ("spam", "ham"),
-    [
-        ("Cheap viagra, order now!", "I think the draft is fine, thanks"),
-        ("我司优惠代开发票", "我觉得明天应该可以"),
-    ],
-)
-def test_hints_tell_plain_spam_from_plain_conversation(spam, ham):
-    assert extract(Excerpt(text=spam)).hints.total > 1 and extract(Excerpt(text=ham)).hints.total < -0.3
-
-
-def test_every_listed_phrase_is_short_enough_to_be_a_feature():
-    listed = ",".join((phrases.STRONGLY_SPAM, phrases.SPAM, phrases.HAM, phrases.STRONGLY_HAM)).split(",")
-    assert {len(Splitter().split(f" {phrase}".encode())[0]) for phrase in listed} == {1, 2}
+def test_a_passage_keeps_the_subject_and_the_header():
+    whole = Excerpt(headers=b"To: user@example.com\n", subject="Grüße", text="eins zwei drei vier")
+    short = msgspec.structs.replace(whole, text="zwei drei")
+    assert in_full(extract(whole).with_passage(13, 22)) == in_full(extract(short))
 
 
 def test_signs_name_registered_domains_and_what_is_attached():
@@ -162,4 +139,4 @@ def test_signs_name_registered_domains_and_what_is_attached():
 
 
 def test_a_known_correspondent_hints_at_good_mail():
-    assert extract(Excerpt(signs=("known-correspondent",))).hints.total < -1
+    assert extract(Excerpt(signs=("known-correspondent",))).hints.sum() < -1

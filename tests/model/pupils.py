@@ -39,5 +39,9 @@ def both(numbers):
     return [lesson for number in numbers for lesson in (("ham", ham(number)), ("spam", spam(number)))]
 
 
+def untaught(settings=SMALL, labels=("ham", "spam")):
+    return Classroom(settings, labels, _EXTRACTOR.typical_good_mail)
+
+
 def trained(each=60, settings=SMALL, labels=("ham", "spam")):
-    return Classroom(settings, labels).teach(both(range(each)), Source.IMPORT)
+    return untaught(settings, labels).teach(both(range(each)), Source.IMPORT)

@@ -4,8 +4,8 @@ import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.model import learner, memory
-from spamd.model.blend import BIAS
-from spamd.model.calibration import ENOUGH, Calibration, Window
+from spamd.model.blend import GAIN
+from spamd.model.calibration import Calibration, Window
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
@@ -36,7 +36,7 @@ def test_learning_goes_on_from_a_checkpoint_bit_for_bit(stop):
 
 def test_gaps_in_the_log_change_nothing():
     room, model = trained(20), Model(SMALL, ("ham", "spam"))
-    gappy = Learner(model, lambda position: room.given[position // 3].features)
+    gappy = Learner(model, lambda position: room.given[position // 3].features, room.typical)
     for example in room.given:
         gappy.learn(msgspec.structs.replace(example, position=3 * example.position))
     assert model.score(spam(99)) == room.model.score(spam(99))
@@ -104,12 +104,11 @@ def calibrated(shift, hams, spams):
     """What calibration adds, where the plain blend gives the true log-odds plus `shift`."""
     state, chance = Model(SMALL, ("ham", "spam")).state, np.random.default_rng(0)
     sides = [
-        [(0, x + shift - BIAS, 0) for x in chance.normal(mean, 8**0.5, n)]
+        [(0, (x + shift) / GAIN, 1, 0) for x in chance.normal(mean, 8**0.5, n)]
         for mean, n in ((-4, hams), (4, spams))
     ]
     calibration = Calibration(state, [Window(*sides)])
     calibration.refit()
-    calibration.publish(0)
     return state.blend[:, 0]
 
 
@@ -120,18 +119,10 @@ def test_calibration_removes_a_bias_whichever_class_is_taught_more(hams, spams):
 
 
 def test_calibration_waits_for_a_fair_sample():
-    assert not calibrated(1.2, ENOUGH - 1, 1000).any() and not calibrated(9, 1000, 1000).any()
+    assert abs(calibrated(1.2, 3, 1000)[2]) < 0.1 and not calibrated(9, 1000, 1000).any()
 
 
 @pytest.mark.parametrize(("hams", "spams"), [(10, 10), (20, 20), (60, 60), (10, 200)])
 def test_spam_that_is_far_from_all_ham_is_tagged_after_few_lessons(hams, spams):
     room = trained(hams).teach(("spam", spam(n)) for n in range(hams, spams))
     assert all(room.tags(spam(n)) and not room.tags(ham(n)) for n in range(500, 530))
-
-
-@pytest.mark.parametrize(("spams", "gap", "doubts"), [(400, 0, True), (150, 900, True), (400, 900, False)])
-def test_only_a_site_that_is_seen_to_get_hardly_any_ham_is_spared_the_doubt(spams, gap, doubts):
-    room = trained(10)
-    for number in range(10, spams):
-        room.teach([("spam", spam(number))], time=number * gap)
-    assert (room.model.state.blend[2, 0] < 0) == doubts

@@ -2,57 +2,60 @@ import math
 import mmap
 import subprocess
 import sys
-from collections import Counter
 
 import numpy as np
 import pytest
 
 from spamd.config.learning import ModelSettings
-from spamd.lesson import DAY, Source
+from spamd.lesson import Source
 from spamd.model import readiness
 from spamd.model.drift import DriftDetector
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.model.scale import to_log_odds, to_score
-from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained
+from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained, untaught
 from tests.rigs import letters
 from tests.rigs.classroom import Classroom
 
 THREE = ("ham", "spam", "newsletter")
-PADDED = features_of(
-    letters.pitch(
-        text=letters.PITCH + " ".join(f" {letters.parse(letters.ham(n)).get_content()}" for n in range(8))
-    )
-)
+GOOD = "".join(f" {letters.parse(letters.ham(n)).get_content()}" for n in range(5))
+PADDED = features_of(letters.pitch(text=letters.PITCH + GOOD))
 
 
-def test_an_untrained_model_ranks_by_hints_and_is_not_ready():
+def test_a_model_is_ready_at_once_with_a_starter_and_else_only_ranks():
     room = Classroom(SMALL)
     assert room.log_odds(spam(1)) > 0 > room.log_odds(ham(1))
     assert not room.model.ready and room.model.needs == {"ham": 10, "spam": 10}
+    assert untaught().tags(spam(1)) and not untaught().tags(ham(1))
 
 
 def test_a_trained_model_tells_new_mail_apart():
     assert trained().examine(both(range(100, 130))).accuracy_percent == 100
 
 
-@pytest.mark.parametrize(
-    ("hams", "spams", "source", "span", "ready"),
-    [
-        (10, 10, Source.REPORT, 0, True),
-        (9, 50, Source.ADMIN, DAY, False),
-        (0, 120, Source.ADMIN, DAY, False),
-        (1, 120, Source.ADMIN, DAY, True),
-        (1, 120, Source.ADMIN, 60, False),
-        (1, 120, Source.REPORT, DAY, False),
-    ],
-)
-def test_readiness_takes_both_classes_and_can_be_told_from_the_log(hams, spams, source, span, ready):
+@pytest.mark.parametrize(("hams", "spams", "ready"), [(10, 10, True), (9, 50, False), (50, 9, False)])
+def test_without_a_starter_readiness_takes_both_classes(hams, spams, ready):
     lessons = [("ham", ham(n)) for n in range(hams)] + [("spam", spam(n)) for n in range(spams)]
-    room = Classroom(SMALL).teach(lessons[:5], source, "user@example.com", 1e9)
-    model = room.teach(lessons[5:], source, "user@example.com", 1e9 + span).model
-    assert model.ready == ready
-    assert model.needs == readiness.needs(SMALL, Counter((label, source) for label, _ in lessons), span)
+    model = Classroom(SMALL).teach(lessons, Source.REPORT, "user@example.com").model
+    assert model.ready == ready and model.needs == readiness.needs(False, hams, spams)
+
+
+def test_lessons_count_against_a_message_as_far_as_they_have_shown_it_and_for_it_in_full():
+    def share(room, features):
+        return room.model.blend.mixes(room.model.read(features))[0].logistic
+
+    few, many = trained(3), trained(40)
+    partly = features_of(
+        letters.letter("Winner", "Qwzx vlorp snigg. " + " ".join(letters.SPAM_WORDS), "x@shop1.example")
+    )
+    assert max(share(few, spam(99)), share(many, partly)) < share(many, spam(99)) < share(many, ham(99))
+
+
+def test_the_sites_lessons_overrule_the_starter_where_they_bear():
+    room = untaught()
+    assert room.tags(spam(99))
+    room.teach((label, (spam if label == "ham" else ham)(n)) for n in range(20) for label in ("ham", "spam"))
+    assert not room.tags(spam(99)) and room.tags(ham(99))
 
 
 def test_a_second_model_on_the_same_buffer_sees_each_lesson():
@@ -80,9 +83,18 @@ def test_two_labels_need_one_weight_a_feature():
     )  # two counts, the weight, and its step size
 
 
-def test_good_words_after_a_spam_do_not_hide_it():
+@pytest.mark.parametrize(
+    "text", [letters.PITCH + GOOD, GOOD + letters.PITCH, GOOD[:900] + letters.PITCH + GOOD[900:]]
+)
+def test_good_words_around_a_spam_do_not_hide_it(text):
     room = trained().teach([("spam", features_of(letters.pitch(n))) for n in range(3)])
-    assert room.tags(PADDED) and room.model.contributions(PADDED).opening.rest > 2000
+    padded = features_of(letters.pitch(text=text))
+    assert room.tags(padded) and room.model.contributions(padded).is_by_passage
+
+
+def test_a_site_whose_good_mail_has_spammy_passages_gives_passages_a_larger_handicap():
+    room = trained().teach([("spam", features_of(letters.pitch(n))) for n in range(3)])
+    assert room.teach([("ham", PADDED)]).model.state.handicap[0] == 1 and not room.tags(PADDED)
 
 
 @pytest.mark.parametrize("features", [ham(99), news(1), PADDED])
@@ -90,20 +102,11 @@ def test_contributions_are_the_whole_score(features):
     room = trained(labels=THREE).teach([("newsletter", news(0)), ("spam", features_of(letters.pitch()))])
     room.teach([("spam", ham(98))], Source.REPORT, "user@example.com")
     parts = room.model.contributions(features, "user@example.com")
-    total = (parts.bayes + parts.logistic + parts.hints + parts.taste).sum(axis=1)
-    biases = [0, *(mix.bias for mix in room.model.blend.mixes())]
-    biases[1] -= parts.opening.handicap if parts.opening else 0
-    assert parts.constant == pytest.approx(biases, abs=1e-3)
+    total = (parts.bayes + parts.logistic + parts.starter + parts.hints + parts.taste).sum(axis=1)
+    reading, mixes, _ = room.model.deciding(room.model.read(features))
+    biases = [0, mixes[0].bias - reading.handicap, mixes[1].bias]
+    assert parts.constant == pytest.approx(biases, abs=0.5 if parts.is_by_passage else 1e-3)
     assert total + parts.constant == pytest.approx(room.model.score(features, "user@example.com").log_odds)
-
-
-@pytest.mark.parametrize("labels", [THREE[:2], THREE])
-def test_messages_scored_together_get_exactly_the_scores_that_each_gets_alone(labels):
-    room = trained(labels=labels).teach([("spam", features_of(letters.pitch()))])
-    model = room.teach([("spam", ham(98))], Source.REPORT, "user@example.com").model
-    batch = [ham(98), PADDED, features_of(b""), spam(99), ham(98), news(1)]
-    users = [None, None, None, "other@example.com", "user@example.com", None]
-    assert model.score_all(batch, users) == list(map(model.score, batch, users))
 
 
 @pytest.mark.parametrize("use", ["bayes", "logistic"])

@@ -1,8 +1,7 @@
 import pytest
 
 from spamd.lesson import DAY, Source
-from tests.model.pupils import SMALL, both, ham, news, spam, trained
-from tests.rigs.classroom import Classroom
+from tests.model.pupils import both, ham, news, spam, trained
 
 ODD = "odd@example.com"
 
@@ -34,11 +33,36 @@ def test_a_contrary_report_does_not_erase_the_imported_lesson_that_it_replaces()
     assert room.model.ready and room.examine(both(range(200, 230))).accuracy_percent == 100
 
 
-def test_many_users_together_move_the_shared_model():
-    room = reads_the_digest().teach(both(range(60, 140)), Source.IMPORT)  # past the doubt of few lessons
-    for number in range(20, 60):
-        room.teach([("spam", news(number))], Source.REPORT, f"user{number}@example.com")
-    assert room.log_odds(news(99)) > 0
+def test_one_users_taste_changes_no_other_users_score():
+    room = reads_the_digest().teach([("spam", news(20))], Source.REPORT, "other@example.com")
+    before = room.model.taste.terms(ham(999), "other@example.com").sum()
+    room.teach((("spam", ham(n)) for n in range(200)), Source.REPORT, ODD)
+    assert room.model.taste.terms(ham(999), "other@example.com").sum() == pytest.approx(before, abs=0.05)
+
+
+def test_a_crowd_of_deep_contradictions_gets_no_good_mail_tagged():
+    room = trained()
+    for number in range(100):
+        room.teach([("spam", ham(100 + number))], Source.REPORT, f"user{number}@example.com")
+    assert room.examine(both(range(200, 230))).accuracy_percent == 100
+
+
+@pytest.mark.parametrize("source", [Source.REPLY, Source.SILENCE])
+def test_replies_and_silence_draw_on_the_same_trust_as_reports(source):
+    room = trained().teach((("ham", spam(n)) for n in range(200)), source, ODD)
+    assert room.examine(both(range(200, 230))).accuracy_percent == 100
+    before = room.model.state.taught[1]
+    assert room.teach([("spam", spam(300))], Source.REPORT, ODD).model.state.taught[1] < before + 0.01
+    later = room.teach([("spam", spam(301))], Source.REPORT, ODD, 20 * DAY)
+    assert later.model.state.taught[1] > before + 0.9
+
+
+def test_honest_reports_count_nearly_in_full_however_many_users_there_are():
+    for users in (1, 2, 20):
+        room = trained()
+        for number in range(20):
+            room.teach([("spam", news(number))], Source.REPORT, f"user{number % users}@example.com")
+        assert room.model.state.taught[1] > 60 + 17
 
 
 def test_a_user_who_reports_real_misses_teaches_everyone():
@@ -48,11 +72,10 @@ def test_a_user_who_reports_real_misses_teaches_everyone():
     assert room.tags(news(99))
 
 
-def test_a_site_with_one_teacher_learns_whatever_they_say():
-    room = Classroom(SMALL).teach(both(range(30)), Source.REPORT, ODD)
-    room.teach((("ham", news(n)) for n in range(10)), Source.SILENCE, ODD)
+def test_a_sites_only_user_gets_their_own_way():
+    room = trained().teach((("ham", news(n)) for n in range(10)), Source.SILENCE, ODD)
     room.teach((("spam", news(n)) for n in range(10, 40)), Source.REPORT, ODD)
-    assert room.tags(news(99)) and not room.model.state.has_taste.any()
+    assert room.tags(news(99), ODD)
 
 
 def test_users_can_teach_a_label_that_the_admin_has_only_added():

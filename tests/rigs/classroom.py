@@ -27,7 +27,7 @@ class Classroom:
         self.model = Model(settings or ModelSettings(), labels)
         self.given: list[Example] = []
         self.learner = Learner(self.model, lambda position: self.given[position].features, typical)
-        self._typical = typical
+        self.typical = typical
 
     def teach(
         self,
@@ -43,7 +43,7 @@ class Classroom:
         return self
 
     def copy(self) -> "Classroom":
-        twin = Classroom(self.model.settings, self.model.labels, self._typical)
+        twin = Classroom(self.model.settings, self.model.labels, self.typical)
         twin.given += self.given
         twin.learner.load(self.learner.dump())
         return twin

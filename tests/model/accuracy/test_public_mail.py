@@ -11,10 +11,10 @@ from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.reader import read_excerpt
 from tests.rigs.classroom import Classroom, drawn
-from tests.rigs.disguises import DISGUISES, disguised
+from tests.rigs.disguises import DISGUISES, PADDINGS, disguised
 from tests.rigs.outside import corpus
 
-extract = Extractor(FeatureSettings()).extract
+extract = Extractor(FeatureSettings(hints=False)).extract  # the starter has seen this mail
 
 
 @functools.cache
@@ -61,13 +61,18 @@ def test_few_lessons_of_ham_bring_few_false_positives(hams, spams):
 def recall(disguise):
     good = [word for label, x in excerpts()[:500] if label == "ham" for word in x.text.split()]
     spam, chance = [x for label, x in excerpts()[1500:] if label == "spam"], random.Random(0)
-    raws = [disguised(x, DISGUISES[disguise], good, chance) for x in spam]
+    raws = [disguised(x, (DISGUISES | PADDINGS)[disguise], good, chance) for x in spam]
     return 100 * sum(trained().tags(extract(read_excerpt(raw))) for raw in raws) / len(raws)
 
 
 @pytest.mark.parametrize("disguise", [name for name in DISGUISES if name != "none"])
 def test_a_disguise_loses_at_most_two_points_of_recall(disguise):
     assert recall(disguise) >= recall("none") - 2 > 85
+
+
+@pytest.mark.parametrize("padding", PADDINGS)
+def test_padding_loses_at_most_fifteen_points_of_recall(padding):
+    assert recall(padding) >= recall("none") - 15
 
 
 @pytest.mark.parametrize(("truth", "claim"), [("ham", "spam"), ("spam", "ham")])
