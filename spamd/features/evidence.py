@@ -16,15 +16,18 @@ from spamd.features.keys import HASH_MASK, keys_of
 from spamd.features.tokens import GAP, SECTIONS, SHAPE_LENGTH, TokenRun, Tokens
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.headers import decoded_line
 
 Place = Literal["subject", "text", "header", "link", "markup", "sign"]
 Span = tuple[int, int]
 _TEXT = len(SECTIONS)  # the piece of a message's data that holds its subject and text
 
-# A link, up to four characters of a script without spaces, a word or address, or a run of telling marks.
-_WIDE = r"\u0e00-\u0eff\u3040-\u9fff"
+# A link, a word or address, or a run of telling marks. In a script without spaces only a dictionary could
+# tell where a word ends, so the whole run up to the next punctuation stays together.
+_WIDE = r"\u0e00-\u0eff\u3005\u3040-\u9fff"
+_LETTER = rf"(?:[^\W{_WIDE}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff])"  # with vowel signs
 _WORD = re.compile(
-    rf"https?://[^\s<>\"]+|[{_WIDE}]{{1,4}}|[$]?[^\W{_WIDE}]+(?:['’.@-][^\W{_WIDE}]+)*|[!$%]+", re.IGNORECASE
+    rf"https?://[^\s<>\"]+|[{_WIDE}]+|[$]?{_LETTER}+(?:['’.@-]{_LETTER}+)*|[!$%]+", re.IGNORECASE
 )
 
 
@@ -102,20 +105,23 @@ def _places(run: TokenRun, tokens: Tokens, gram_length: int) -> NDArray[np.intp]
 def _pieces(tokens: Tokens, excerpt: Excerpt) -> Iterator[_Piece]:
     """In the order of the data. Each reaches up to the next."""
     data, (_, links_at, markup_at, subject_at, _) = tokens.data, tokens.edges
-    yield from (_Piece(at, "header", line) for at, line in _parts(data, 0, links_at, b"\n"))
-    yield from (_Piece(at, "link", line) for at, line in _parts(data, links_at, markup_at, b"\n"))
+    yield from (_Piece(at, "header", decoded_line(line)) for at, line in _parts(data, 0, links_at, b"\n"))
+    yield from (
+        _Piece(at, "link", line.decode(errors="replace"))
+        for at, line in _parts(data, links_at, markup_at, b"\n")
+    )
     tags = _parts(data, markup_at, subject_at - len(GAP), b">")
-    yield from (_Piece(at, "markup", f"{tag}>") for at, tag in tags)
+    yield from (_Piece(at, "markup", tag.decode(errors="replace") + ">") for at, tag in tags)
     yield from _words("subject", excerpt.subject, subject_at)
     yield from _words("text", excerpt.text, len(data) - 1 - len(excerpt.text.encode()))
     names = [f"{len(tokens.starts) - tokens.first_words[_TEXT]} words", *tokens.signs[0]]
     yield from (_Piece(at, "sign", name) for at, name in enumerate(names, len(data)))
 
 
-def _parts(data: bytes, start: int, end: int, separator: bytes) -> Iterator[tuple[int, str]]:
+def _parts(data: bytes, start: int, end: int, separator: bytes) -> Iterator[tuple[int, bytes]]:
     for part in data[start:end].split(separator):
         if part.strip():
-            yield start, part.decode(errors="replace")
+            yield start, part
         start += len(part) + 1
 
 

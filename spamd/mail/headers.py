@@ -3,6 +3,8 @@
 import functools
 import re
 
+from spamd.mail.text.charsets import decode_header
+
 MAX_BYTES = 3000
 MAX_LINE_BYTES = 300
 
@@ -55,6 +57,15 @@ def _kind_of(name: bytes) -> int:
     if _OPAQUE_NAME.match(name):
         return _OPAQUE
     return {b"received": _RECEIVED, b"dkim-signature": _SIGNATURE}.get(name, _OTHER)
+
+
+def decoded_line(line: bytes) -> str:
+    """A kept line as a person reads it. It stays one line, whatever its encoded words hold.
+
+    >>> decoded_line(b"From: =?utf-8?q?B=C3=BCro=0ATo:?= <a@example.org>")
+    'From: Büro To: <a@example.org>'
+    """
+    return " ".join(decode_header(line).decode(errors="replace").split())
 
 
 def is_inside_hop(received: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Scoring: naive Bayes, logistic regression, the starter, hints and taste, blended into log-odds."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,7 @@ from spamd.model.logistic import Logistic
 from spamd.model.reading import Reading, Sums
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.state import Numbers, State
+from spamd.model.strongest import pack_strongest
 from spamd.model.taste import Taste
 
 
@@ -26,6 +28,7 @@ class Scores(msgspec.Struct, frozen=True, gc=False):
     bayes: tuple[float, ...]
     logistic: tuple[float, ...]
     of_lessons: tuple[float, ...]  # the part of `log_odds` that the site taught
+    strongest: bytes  # the features that weighed most for or against the likeliest label after ham
 
 
 class Contributions(msgspec.Struct, frozen=True, eq=False):
@@ -74,20 +77,18 @@ class Model:
             own = taste.sum(axis=1, dtype=float)
             log_odds, of_lessons = (own + log_odds).tolist(), (own + of_lessons).tolist()
         bayes, logistic = [x.bayes for x in reading.sums], [x.logistic for x in reading.sums]
-        return Scores((0.0, *log_odds), (0.0, *bayes), (0.0, *logistic), (0.0, *of_lessons))
+        first = log_odds.index(max(log_odds))
+        terms = functools.reduce(np.add, _terms(reading.features, mixes[first], reading.sums[first]).values())
+        strongest = pack_strongest(reading.features.keys, terms)
+        return Scores((0.0, *log_odds), (0.0, *bayes), (0.0, *logistic), (0.0, *of_lessons), strongest)
 
     def contributions(self, features: Features, user: str | None = None) -> Contributions:
         reading, mixes, _ = self.deciding(self.read(features))
         deciding = reading.features
         shares = np.zeros((4, len(self.labels), len(deciding.keys)))
-        bayes, logistic, starter, hints = shares
         for label, (mix, sums) in enumerate(zip(mixes, reading.sums, strict=True), 1):
-            bayes[label] = mix.bayes * sums.bayes_terms
-            logistic[label] = mix.logistic * sums.logistic_terms
-            if deciding.starter is not None:
-                starter[label] = mix.starter * deciding.starter * deciding.values
-            if deciding.hints is not None:
-                hints[label] = mix.hints * deciding.hints
+            for part, terms in _terms(deciding, mix, sums).items():
+                shares[part, label] = terms
         if deciding is not features:
             shares = _onto(features, deciding, shares)
         taste = np.zeros(shares.shape[1:])
@@ -156,6 +157,16 @@ def _onto(whole: Features, passage: Features, shares: Numbers) -> Numbers:
     placed = np.zeros((*shares.shape[:-1], len(whole.keys)))
     placed[..., there] = shares[..., here]
     return placed
+
+
+def _terms(features: Features, mix: Mix, sums: Sums) -> dict[int, Floats]:
+    """Each feature's share of one label's log-odds, by the part's place in Contributions."""
+    terms = {0: mix.bayes * sums.bayes_terms, 1: mix.logistic * sums.logistic_terms}
+    if features.starter is not None:
+        terms[2] = mix.starter * features.starter * features.values
+    if features.hints is not None:
+        terms[3] = mix.hints * features.hints
+    return terms
 
 
 def _familiarity(values: Floats, counts: Floats) -> list[float]:

@@ -198,6 +198,7 @@ class Service:
             client=scan.trace.client,
             queue_id=queue_id,
             queued_as=queued_as,
+            clues=verdict.scores.strongest if verdict.scores else b"",
         ).to({x.user: x.sent_to for x in sorted(scan.recipients.values(), key=lambda x: bool(x.sent_to))})
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)

@@ -131,7 +131,7 @@ class Mail(NamedTuple):
     client: str = ""  # its IP address
     queue_id: str = ""  # that the MTA gave it
     queued_as: str = ""  # that the next hop gave it
-    clues: bytes | None = b""  # what weighed most on arrival; see service/scan/clues.py
+    clues: bytes | None = b""  # what weighed most on arrival; see model/strongest.py
     sent_to: str = ""  # a line for each address: alone if it led to all users, else with its users, by tabs
 
     @property

@@ -14,6 +14,8 @@ from spamd.doors.web.sessions import read_form
 from spamd.doors.web.vitals import Vitals
 from spamd.failures import MissingInput
 from spamd.lesson import DAY
+from spamd.mail.headers import decoded_line
+from spamd.service.admin.explanation import plain_name
 from spamd.service.admin.wording import how_long_kept, still_needed, trend
 from spamd.service.service import Service
 
@@ -107,8 +109,9 @@ class Dashboard:
             "message.html",
             entry=entry,
             excerpt=excerpt,
-            headers=excerpt.headers.decode(errors="replace"),
+            headers="\n".join(map(decoded_line, excerpt.headers.split(b"\n"))),
             why=why,
+            plain_name=plain_name,
             is_relearning=is_relearning,
             objections=self._review.objections(excerpt),
             account=why.account(STRONGEST),

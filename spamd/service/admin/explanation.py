@@ -1,34 +1,29 @@
 """Why a message gets its verdict: the rule that decided, the evidence, and the lessons that bear on it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spamd.config.settings import Settings
 from spamd.features.extract import Extractor
-from spamd.lesson import Source
-from spamd.likeness.copy_key import copy_key
-from spamd.likeness.fingerprint import Fingerprint
-from spamd.likeness.identity import identity
-from spamd.likeness.signature import nearness_to, signature
-from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
+from spamd.service.admin.bearings import Bearing, bearings
 from spamd.service.admin.listing import tell_matches
-from spamd.service.admin.weighing import FAINTEST, Clue, weigh
+from spamd.service.admin.summary import summary
+from spamd.service.admin.weighing import FAINTEST, Clue, clues_kept, weigh
 from spamd.service.admin.wording import still_needed
 from spamd.service.clock import Clock
 from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
-from spamd.service.scan.overrides import MAX_OVERRIDES
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
 from spamd.store.feed import Feed
-from spamd.store.records import Lesson, Mail
+from spamd.store.records import Mail
 
 LESSONS_SHOWN = 10
 
 _BECAUSE: dict[str, str] = {
-    Reason.MODEL: "The model decided.",
+    Reason.MODEL: "It is scored on the evidence below.",
     Reason.UNTRAINED: "The model knows too little to be believed, so it tags nothing.",
     Reason.REPORTED: "A lesson about this message or a near copy overrides the model.",
     Reason.ALLOWED: "The sender is allowed.",
@@ -38,34 +33,11 @@ _BECAUSE: dict[str, str] = {
 }
 _BY_PASSAGE = " Only one passage of the text counts, because the rest looks like padding."
 _ADJUSTMENTS = {Reason.UNTRAINED: "held back while untrained", Reason.REPORTED: "override"}
-_ORIGINS = {
-    Source.ADMIN: "taught by the admin",
-    Source.IMPORT: "imported",
-    Source.REPORT: "reported by {}",
-    Source.REPLY: "answered by {}",
-    Source.SILENCE: "left uncorrected by {}",
-}
+_PLAIN_NAMES = {"baseline": "where every message starts"}
 
 
-@dataclass(frozen=True, slots=True)
-class Bearing:
-    """A lesson about the message or a near copy."""
-
-    number: int
-    time: float
-    label: str
-    source: Source
-    reporter: str | None
-    same_message: bool
-    decides: bool
-
-    @property
-    def origin(self) -> str:
-        return _ORIGINS[self.source].format(self.reporter or "its recipient")
-
-    @property
-    def bearing(self) -> str:
-        return ("this message" if self.same_message else "a near copy") + ", decides" * self.decides
+def plain_name(share: str) -> str:
+    return _PLAIN_NAMES.get(share, share)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +54,12 @@ class Account:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """All of it is as things stand now. What the model knew on arrival is not kept."""
+    """The first two are of the arrival, if the message is remembered. The rest is as things stand now."""
 
+    summary: str
+    clues_then: list[Clue]  # on the verdict's side; none if a rule decided
     verdict: Verdict
     because: str
-    because_then: str  # if the reason on arrival was another
     fixed: dict[str, float]  # the baseline, and what a rule added
     shares: dict[str, float]  # each model's, and the fixed ones: they add up to the score
     clues: list[Clue]  # strongest first
@@ -109,7 +82,7 @@ class Explainer:
         """One message, for each of its recipients. Blocks, and the mirror must be fresh."""
         now, judge = self._clock.now(), Judge(self._settings, lambda: model, self._mirror)
         case, verdict = judge.as_one(list(zip(cases, judge.verdicts(cases, now), strict=True)), now)
-        excerpt, own, user = case.excerpt, identity(case.excerpt), case.recipient.user or None
+        excerpt, user = case.excerpt, case.recipient.user or None
         weighing = weigh(model, self._extractor, self._policy, excerpt, user)
         fixed, decisive = {"baseline": weighing.baseline}, None
         if verdict.reason is not Reason.MODEL and abs(added := verdict.score - weighing.score) > 1e-6:
@@ -119,21 +92,28 @@ class Explainer:
             decisive = self._mirror.overrides.disputing(by_model.label, excerpt, now).against(
                 by_model.label, case.recipient
             )
-        candidates = self._feed.akin(own, copy_key(excerpt), MAX_OVERRIDES)
-        if decisive and decisive.position not in {x.position for x in candidates}:  # from another domain
-            candidates += filter(None, [self._feed.at(decisive.position)])
-        bearings = _bearings(candidates, excerpt, own, decisive.position if decisive else None)
+        lessons = bearings(self._feed, excerpt, decisive.position if decisive else None)
         listed = tell_matches(self._mirror.lists, case, verdict.reason)
         is_by_entry = verdict.reason in (Reason.ALLOWED, Reason.BLOCKED) and listed
         because = listed.pop(0) if is_by_entry else self._because(model, verdict)
+        if mail:
+            is_junk, kept = (
+                mail.label in self._settings.junk_labels,
+                mail.reason == Reason.MODEL and mail.clues,
+            )
+            then = [x for x in clues_kept(self._extractor, excerpt, kept or b"") if (x.points > 0) == is_junk]
+            sentence = summary(mail.label, is_junk, mail.reason, mail.fate, then)
+        else:
+            then, sentence = [], summary(verdict.label, verdict.is_spam, verdict.reason, "", weighing.clues)
         return Explanation(
+            summary=sentence,
+            clues_then=then,
             verdict=verdict,
             because=because + _BY_PASSAGE * weighing.is_by_passage,
-            because_then=_BECAUSE.get(mail.reason, "") if mail and mail.reason != verdict.reason else "",
             fixed=fixed,
             shares=weighing.shares | fixed,
             clues=weighing.clues,
-            lessons=list(itertools.islice(bearings, LESSONS_SHOWN)),
+            lessons=list(itertools.islice(lessons, LESSONS_SHOWN)),
             listed=listed,
         )
 
@@ -144,15 +124,3 @@ class Explainer:
         if verdict.reason is Reason.MODEL:
             return f"{text} Spam starts at {self._settings.tagging.threshold:g} points."
         return text
-
-
-def _bearings(
-    candidates: list[Lesson], excerpt: Excerpt, own: str, decisive: int | None
-) -> Iterator[Bearing]:
-    """The one that decides, then those about this very message, then near copies."""
-    is_near = nearness_to(signature(excerpt))
-    for x in sorted(candidates, key=lambda x: (x.position != decisive, x.identity != own)):
-        if (is_same := x.identity == own) or is_near(Fingerprint.decode(x.fingerprint).signature):
-            yield Bearing(
-                x.position, x.time, x.label, x.source, x.teacher or None, is_same, x.position == decisive
-            )

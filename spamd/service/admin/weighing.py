@@ -7,8 +7,11 @@ import numpy as np
 
 from spamd.features import evidence
 from spamd.features.extract import Extractor
+from spamd.features.keys import HASH_MASK
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
+from spamd.model.strongest import unpack_strongest
+from spamd.service.admin.meanings import meaning_of
 from spamd.service.admin.sources import files_with
 from spamd.service.scan.policy import Policy
 
@@ -25,6 +28,10 @@ class Clue:
     field: str = ""  # "subject" or "text", if it stands in one of them
     spans: tuple[tuple[int, int], ...] = ()  # where, in characters
     file: str = ""  # the attachments that it is in, if it is not in the body
+
+    @property
+    def meaning(self) -> str:
+        return meaning_of(self.text) if self.kind == "sign" else self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +59,16 @@ def weigh(model: Model, extractor: Extractor, policy: Policy, excerpt: Excerpt, 
     clues = [_clue(x, excerpt) for x in evidence.explain(extractor, excerpt, features, slopes @ together)]
     clues.sort(key=lambda clue: -abs(clue.points))
     return Weighing(score, score - sum(shares.values()), shares, clues, parts.is_by_passage)
+
+
+def clues_kept(extractor: Extractor, excerpt: Excerpt, packed: bytes) -> list[Clue]:
+    """What weighed most on arrival, strongest first. Their points give only the side and the order."""
+    features, (keys, kept) = extractor.extract(excerpt), unpack_strongest(packed)
+    # By the hash alone: in a passage, a feature's key may hold another place in the text.
+    by_hash = dict(zip((keys & HASH_MASK).tolist(), kept.tolist(), strict=True))
+    terms = np.array([by_hash.get(key, 0.0) for key in (features.keys & HASH_MASK).tolist()])
+    found = evidence.explain(extractor, excerpt, features, terms)
+    return sorted((_clue(x, excerpt) for x in found if x.shares), key=lambda clue: -abs(clue.points))
 
 
 def _tangent(policy: Policy, log_odds: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,6 +1,9 @@
 import pytest
 
 from spamd.failures import MissingInput
+from spamd.features.signs import HINTS
+from spamd.service.admin.meanings import meaning_of
+from spamd.service.admin.summary import summary
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER
 
@@ -32,6 +35,50 @@ def test_an_id_shows_the_score_then_and_now(desk):
     assert (why["on_arrival"]["score"], why["on_arrival"]["reason"]) == (then.score, "untrained")
     assert why["label"] == "spam" and why["score"] == pytest.approx(desk.verdict(letters.spam(1)).score)
     assert "On arrival  ham" in (text := desk.run("explain", key)) and "Now         spam" in text
+
+
+def test_the_reasons_on_arrival_outlast_later_lessons(new_desk, database_url):
+    desk = new_desk(database=database_url).train(30)
+    key = desk.receive(letters.spam(1))
+    before = explained(desk, key)
+    assert before["summary"].startswith(
+        "This message was tagged as spam because it resembles known spam. What"
+    )
+    words = {x["text"] for x in before["on_arrival"]["evidence"] if x["kind"] in ("word", "subject")}
+    assert words and words <= set(letters.SPAM_WORDS)
+    desk.learn("ham", *map(letters.spam, range(60)))
+    after = explained(desk, key)
+    assert after["label"] == "ham" and after["evidence"] != before["evidence"]
+    assert (after["summary"], after["on_arrival"]) == (before["summary"], before["on_arrival"])
+    assert desk.run("explain", key).startswith(before["summary"])
+
+
+@pytest.mark.parametrize(
+    ("label", "reason", "fate", "expected"),
+    [
+        ("spam", "blocked", "refused", "was refused as spam because its sender is on the block list."),
+        ("spam", "model", "trial", "would have been tagged as spam because it resembles known spam."),
+        ("ham", "model", "delivered", "was not tagged as spam because too little in it points to spam."),
+        (
+            "ham",
+            "exempt",
+            "",
+            "would not be tagged as spam because mail for its recipient is exempt from filtering.",
+        ),
+    ],
+)
+def test_the_summary_says_what_became_of_the_message(label, reason, fate, expected):
+    assert summary(label, label == "spam", reason, fate, []) == f"This message {expected}"
+
+
+def test_evidence_is_in_plain_words(desk):
+    raw = "From: =?utf-8?q?B=C3=BCro?= <a@example.net>\nMessage-ID: <1@other.example>\n\n代开增值税发票，नमस्ते"
+    desk.train(12).learn("spam", raw.encode())
+    text = desk.run("explain", "-", "--top", 100, stdin=raw.encode())
+    for shown in ("From: Büro <a@example.net>", " 代开增值税发票\n", " नमस्ते\n", "a Message-ID made outside"):
+        assert shown in text
+    assert "id-from" not in text and "baseline" not in text
+    assert [sign for sign in HINTS if meaning_of(sign) == sign.replace("-", " ") and "text" not in sign] == []
 
 
 def test_an_override_names_the_report_behind_it(new_desk, database_url):

@@ -7,7 +7,7 @@ from spamd.cli.output import json_option, local_time, print_json, printable
 from spamd.failures import MissingInput
 from spamd.mail.excerpt import Excerpt
 from spamd.mailboxes.stored import find_messages
-from spamd.service.admin.explanation import Account, Explanation
+from spamd.service.admin.explanation import Account, Explanation, plain_name
 from spamd.service.admin.weighing import Clue
 from spamd.service.clock import Clock
 from spamd.service.service import Service
@@ -56,6 +56,7 @@ def _as_data(
     excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None, why: Explanation, account: Account
 ) -> dict[str, object]:
     then = mail and {"time": mail.time, "label": mail.label, "score": mail.score, "reason": mail.reason}
+    kept = [{"kind": x.kind, "text": x.text, "meaning": x.meaning} for x in why.clues_then]
     clues = (*account.for_spam, *account.for_ham)
     return {
         "sender": excerpt.sender,
@@ -67,10 +68,12 @@ def _as_data(
         "reason": why.verdict.reason,
         "because": why.because,
         "listed": why.listed,
-        "on_arrival": then,
+        "summary": why.summary,
+        "on_arrival": then and then | {"evidence": kept},
         "shares": why.shares,
         "evidence": [
-            {"kind": x.kind, "text": x.text, "points": x.points} | ({"file": x.file} if x.file else {})
+            {"kind": x.kind, "text": x.text, "meaning": x.meaning, "points": x.points}
+            | ({"file": x.file} if x.file else {})
             for x in clues
         ],
         "rest": account.rest,
@@ -81,19 +84,23 @@ def _as_data(
 def _print_verdict(
     name: str, excerpt: Excerpt, users: tuple[str, ...], mail: Mail | None, why: Explanation
 ) -> None:
+    click.echo(printable(why.summary) + "\n")
     facts = {
         "Message": name,
         "From": excerpt.sender,
         "To": ", ".join(users),
         "Subject": excerpt.subject,
         "Checks": "; ".join(excerpt.checks),
-        "On arrival": mail
-        and f"{mail.label}, score {mail.score:.2f}, at {local_time(mail.time)}. {why.because_then}",
+        "On arrival": mail and f"{mail.label}, score {mail.score:.2f}, at {local_time(mail.time)}",
         "Now" if mail else "Verdict": f"{why.verdict.label}, score {why.verdict.score:.2f}. {why.because}",
     }
     for heading, text in facts.items():
         if text:
             click.echo(f"{click.style(f'{heading:<11}', bold=True)} {printable(text).rstrip()}")
+    if why.clues_then:
+        click.secho("\nWhat weighed most on arrival", bold=True)
+    for clue in why.clues_then:
+        click.echo(printable(f"  {_described(clue)}"))
     if why.listed:
         click.secho("\nAllow and block", bold=True)
     for sentence in why.listed:
@@ -105,16 +112,16 @@ def _print_verdict(
 
 
 def _described(clue: Clue) -> str:
-    return f"{clue.kind:<9} {clue.text}" + (clue.file and f"  (in {clue.file})")
+    return f"{clue.kind:<9} {clue.meaning}" + (clue.file and f"  (in {clue.file})")
 
 
 def _print_points(why: Explanation, account: Account) -> None:
     total = [(why.verdict.score, "= score")]
     sections = {
-        "By model": [(points, name) for name, points in why.shares.items()] + total,
+        "By model": [(points, plain_name(name)) for name, points in why.shares.items()] + total,
         "For spam": [(x.points, _described(x)) for x in account.for_spam],
         "For ham": [(x.points, _described(x)) for x in account.for_ham],
-        "The rest": [(points, name) for name, points in account.rest.items()] + total,
+        "The rest": [(points, plain_name(name)) for name, points in account.rest.items()] + total,
     }
     for heading, rows in sections.items():
         if rows:
