@@ -29,7 +29,8 @@ def test_the_evidence_is_readable_and_adds_up_to_the_score_of_check(desk):
     assert len(explained(desk, "-", "--top", 1, stdin=MIXED)["evidence"]) == 2
 
 
-def test_an_id_shows_the_score_then_and_now(desk):
+def test_an_id_shows_the_score_then_and_now(new_desk):
+    desk = new_desk(features={"hints": False})
     key, then = desk.receive(letters.spam(1)), desk.verdict(letters.spam(1))
     why = explained(desk.train(30), key.upper())
     assert (why["on_arrival"]["score"], why["on_arrival"]["reason"]) == (then.score, "untrained")
@@ -82,7 +83,7 @@ def test_evidence_is_in_plain_words(desk):
 
 
 def test_an_override_names_the_report_behind_it(new_desk, database_url):
-    desk = new_desk(database=database_url)
+    desk = new_desk(database=database_url, features={"hints": False})
     desk.receive(letters.pitch(1))
     desk.report(letters.attached(letters.pitch(1)))
     desk.learn(
