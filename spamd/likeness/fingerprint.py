@@ -34,6 +34,7 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True, gc=False):
     reply_domain: int = 0
     proof: bool | None = None
     campaign: str = ""  # empty if only mail with the same copy key can be a copy
+    claims: tuple[int, ...] = ()  # the domains that its address or its display name stands for
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -48,6 +49,8 @@ _decoder = msgspec.msgpack.Decoder(Fingerprint)
 
 def fingerprint(excerpt: Excerpt) -> Fingerprint:
     words = _WORD.findall(_VARIABLE.sub(" 0 ", excerpt.text.lower()))
+    name = _WORD.findall(excerpt.sender_name)[:3]
+    names = (*name, "".join(name[:2]), "".join(name))
     return Fingerprint(
         signature(excerpt),
         bytes(crc32(word.encode()) & 0xFF for word in words),
@@ -55,7 +58,13 @@ def fingerprint(excerpt: Excerpt) -> Fingerprint:
         crc32(address_domain(reply_address(excerpt)).encode()),
         proof_of(excerpt),
         campaign_key(excerpt) if len(words) >= CAMPAIGN_WORDS else "",
+        tuple(sorted({claim_of(excerpt.sender), *(crc32(squeeze(x)) for x in names if x)})),
     )
+
+
+def claim_of(address: str) -> int:
+    """The name of its domain, without the suffix."""
+    return crc32(squeeze(address_domain(address).partition(".")[0]))
 
 
 def sender_hash(address: str) -> int:
@@ -85,19 +94,19 @@ def is_copy_of_junk(own: Fingerprint, junk: Fingerprint, from_its_domain: bool) 
     """Given that the signatures are near."""
     if from_its_domain:
         is_the_forged_sender = own.proof and junk.proof is False
-        return not is_the_forged_sender and _has_every_passage(own.wording, junk.wording)
+        return not is_the_forged_sender and has_every_passage(own.wording, junk.wording)
     # From elsewhere, one with more passages may be a friend's question about the junk.
-    return _has_every_passage(own.wording, junk.wording) and _has_every_passage(junk.wording, own.wording)
+    return has_every_passage(own.wording, junk.wording) and has_every_passage(junk.wording, own.wording)
 
 
 def is_copy_of_wanted(own: Fingerprint, wanted: Fingerprint) -> bool:
     """Given that the signatures are near."""
     if (own.sender, own.reply_domain) != (wanted.sender, wanted.reply_domain):
         return False
-    return not (wanted.proof and own.proof is False) and _has_every_passage(wanted.wording, own.wording)
+    return not (wanted.proof and own.proof is False) and has_every_passage(wanted.wording, own.wording)
 
 
-def _has_every_passage(wording: bytes, of: bytes) -> bool:
+def has_every_passage(wording: bytes, of: bytes) -> bool:
     """A word is there if it stands in a run of three that both have."""
     wording, of = _EDGE + wording + _EDGE, _EDGE + of + _EDGE
     covered = len(_EDGE)

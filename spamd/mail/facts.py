@@ -11,6 +11,7 @@ class Fact(StrEnum):
     OWN_BOUNCE = "is the bounce of mail that we sent"
     CORRESPONDENT = "is from someone whom the recipient writes to, with proof"
     REGULAR = "is from a sender of long standing, with proof"
+    GENUINE = "is the real mail that reported junk imitates"
     FOREIGN_BOUNCE = "is the bounce of mail that we never sent"
     OWN_DOMAIN = "uses our own domain without proof"
     FORGED = "uses the address of a known sender, without that sender's usual proof"

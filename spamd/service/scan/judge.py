@@ -61,6 +61,8 @@ class Judge:
         facts = Recognition(self._mirror.contacts, case.excerpt, names, ours).facts(
             self._mirror.overrides.opinions
         )
+        if self._mirror.overrides.imitations.is_genuine(case.excerpt):
+            facts += (Fact.GENUINE.value,)
         return Case(msgspec.structs.replace(case.excerpt, facts=facts), case.sender, recipient, case.client)
 
     def on_one_model(self, work: Callable[[Model], T]) -> T:

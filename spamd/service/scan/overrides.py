@@ -24,6 +24,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
 from spamd.service.contacts.book import LIFETIMES
 from spamd.service.contacts.opinions import Opinions
+from spamd.service.scan.imitations import Imitations
 from spamd.service.users.recipients import Recipient
 from spamd.store.records import ADMIN, Lesson, Tie
 
@@ -115,7 +116,7 @@ class Overrides:
     def __init__(self, settings: Settings) -> None:
         self._lifetime = settings.feedback.override_days * DAY
         self.memory = max(self._lifetime, LIFETIMES[Tie.HEARD])  # how old a lesson may be, to be added
-        self.opinions = Opinions()
+        self.opinions, self.imitations = Opinions(), Imitations()
         self._agreement = settings.feedback.agreement
         self._label_names, self._junk = settings.label_names, settings.junk_labels
         self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)  # by copy key, and by campaign key
@@ -128,6 +129,7 @@ class Overrides:
             if x.label in self._label_names:
                 own = Fingerprint.decode(x.fingerprint)
                 self.opinions.add(own, x.teacher, x.label in self._junk)
+                self.imitations.add(own, x.copy_key, x.label in self._junk)
                 if x.time > now - self._lifetime:
                     self._file(x, own)
             if x.replaces:
