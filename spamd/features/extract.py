@@ -12,6 +12,7 @@ from spamd.config.learning import FeatureSettings
 from spamd.features.cells import CELLS, OTHER_KINDS, Kind, cells_of
 from spamd.features.hints import Hints
 from spamd.features.keys import first_places, sorted_keys
+from spamd.features.origin import Origin, origin_of
 from spamd.features.starter import starter_for
 from spamd.features.tokens import Tokenizer, Tokens
 from spamd.features.vector import Features, Floats, Indexes, Keys
@@ -95,6 +96,7 @@ class Extractor:
                     self._hints.of(keys[own]) if self._hints else None,
                     self._starter.weights(keys[own]) if self._starter else None,
                     functools.partial(self._with_passage, excerpt) if self._guards_padding else None,
+                    origin_of(excerpt, settings.hints) if "signs" in settings.groups else Origin(),
                 )
             )
         return found

@@ -26,12 +26,6 @@ HINTS = {
     "link-to-sender's-domain": -0.2,
     "link-to-ip-address": 0.8,
     "risky-attachment": 1.2,
-    "dmarc=pass": -0.6,
-    "dmarc=fail": 1.2,
-    "dkim=pass": -0.2,
-    "spf=fail": 0.8,
-    "spf=softfail": 0.4,
-    "known-correspondent": -2.0,
     "lookalike-letters": 1.2,
     "styled-letters": 0.8,
     "zero-width": 0.4,
@@ -76,8 +70,6 @@ _DIGITS = re.compile(r"[^@]*?(?:\d{3}|\d[a-z]+\d)")
 def signs_of(excerpt: Excerpt) -> list[str]:
     domain = address_domain(excerpt.sender)
     signs = [*excerpt.signs, *excerpt.parts, *_of_wording(excerpt.subject, excerpt.text)]
-    for result in excerpt.authentication:
-        signs += result, result.partition(" ")[0]
     for name in excerpt.attachments:
         extension = name.rpartition(".")[2][:10].lower()
         signs.append(f"attachment .{extension}")

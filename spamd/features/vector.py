@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamd.features.cells import BLOCK_OF_CELL, cells_of
+from spamd.features.origin import Origin
 
 Keys = NDArray[np.uint32]
 Floats = NDArray[np.float32]
@@ -24,6 +25,7 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     starter: Floats | None = None  # the starter's weights, which are multiplied by the values
     # The features that the message would have with only these bytes of its text, counted from the subject on.
     with_passage: "Callable[[int, int], Features] | None" = None
+    origin: Origin = Origin()  # who sent it, which the model weighs apart from all the rest
 
     def blocks(self) -> Indexes:
         return BLOCK_OF_CELL.take(cells_of(self.keys), mode="clip")  # named features have no cell

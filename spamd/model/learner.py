@@ -19,7 +19,7 @@ from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.trust import Trust
 
-VERSION = "6"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "7"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0  # log-odds past the boundary to which logistic regression goes on learning
 REPORT_WEIGHT = 1.5  # a report stands for the like mistakes that nobody reported
@@ -97,6 +97,7 @@ class Learner:
         if replaces and (trust >= HEARD or replaces.user == example.user):
             self._take_back(replaces)
         model.state.taught[label] += trust
+        model.senders.count(example.features.origin, label, trust)
         if reading.handicap:
             model.state.handicap[0] = padding.adapted(model.state.handicap.item(0), label == 0, trust)
         if trust < 1:
@@ -128,7 +129,9 @@ class Learner:
         trust = self._progress.discounted.pop(example.position, 1.0)
         kept = self._progress.memory.drop(label, example.position)
         taught[label] = max(0, taught[label] - trust)
-        self._model.bayes.count(example.features, label, -(kept.counted if kept else trust))
+        counted = kept.counted if kept else trust
+        self._model.bayes.count(example.features, label, -counted)
+        self._model.senders.count(example.features.origin, label, -counted)
 
     def _share(self, features: Features, reading: Reading, label: int, kept: Kept) -> None:
         model, progress = self._model, self._progress
@@ -171,6 +174,8 @@ class Learner:
     def _suit(self, features: Features, label: int, user: str) -> None:
         """Gives the user weights of their own, if the shared model still does not agree with them."""
         model = self._model
+        if label:  # the report ends the sender's credit, so the taste need not outweigh that
+            features = msgspec.structs.replace(features, origin=features.origin.without_credit())
         log_odds = np.array(model.score(features, user).log_odds)
         log_odds[1:] -= OPERATING_POINT
         if _support(log_odds[1:].tolist(), label) < 0:

@@ -16,6 +16,7 @@ from spamd.model.blend import Blend, Mix, blended
 from spamd.model.logistic import Logistic
 from spamd.model.reading import Reading, Sums
 from spamd.model.scale import OPERATING_POINT
+from spamd.model.senders import SenderWeights
 from spamd.model.state import Numbers, State
 from spamd.model.strongest import pack_strongest
 from spamd.model.taste import Taste
@@ -39,6 +40,7 @@ class Contributions(msgspec.Struct, frozen=True, eq=False):
     starter: Numbers
     hints: Numbers
     taste: Numbers
+    of_origin: dict[str, float]  # for spam, by piece of evidence. They are part of `constant`
     constant: tuple[float, ...]
     is_by_passage: bool
 
@@ -51,6 +53,7 @@ class Model:
         self.state = state = State(settings, len(labels), buffer)
         self.bayes, self.logistic = Bayes(settings, state), Logistic(settings, state)
         self.blend, self.taste = Blend(settings, state, labels), Taste(state)
+        self.senders = SenderWeights(state)
         self._guards_padding = self.blend.is_on and settings.bayes == "balanced"
 
     @staticmethod
@@ -76,6 +79,8 @@ class Model:
         if (taste := self.taste.terms(features, user)) is not None:
             own = taste.sum(axis=1, dtype=float)
             log_odds, of_lessons = (own + log_odds).tolist(), (own + of_lessons).tolist()
+        if features.origin.pieces:
+            log_odds[0] += sum(self.senders.terms(features.origin, log_odds[0], of_lessons[0]))
         bayes, logistic = [x.bayes for x in reading.sums], [x.logistic for x in reading.sums]
         first = log_odds.index(max(log_odds))
         terms = functools.reduce(np.add, _terms(reading.features, mixes[first], reading.sums[first]).values())
@@ -83,7 +88,7 @@ class Model:
         return Scores((0.0, *log_odds), (0.0, *bayes), (0.0, *logistic), (0.0, *of_lessons), strongest)
 
     def contributions(self, features: Features, user: str | None = None) -> Contributions:
-        reading, mixes, _ = self.deciding(self.read(features))
+        reading, mixes, log_odds = self.deciding(self.read(features))
         deciding = reading.features
         shares = np.zeros((4, len(self.labels), len(deciding.keys)))
         for label, (mix, sums) in enumerate(zip(mixes, reading.sums, strict=True), 1):
@@ -94,10 +99,22 @@ class Model:
         taste = np.zeros(shares.shape[1:])
         if (own := self.taste.terms(features, user)) is not None:
             taste[1:] = own
-        constant = self.score(features, user).log_odds - shares.sum(axis=(0, 2)) - taste.sum(axis=1)
+        scores = self.score(features, user)
+        constant = scores.log_odds - shares.sum(axis=(0, 2)) - taste.sum(axis=1)
+        by_piece = self.senders.terms(
+            features.origin, log_odds[0] + float(taste[1].sum()), scores.of_lessons[1]
+        )
+        of_origin = {piece.text: term for piece, term in zip(features.origin.pieces, by_piece, strict=True)}
         bayes, logistic, starter, hints = shares
         return Contributions(
-            bayes, logistic, starter, hints, taste, tuple(constant.tolist()), deciding is not features
+            bayes,
+            logistic,
+            starter,
+            hints,
+            taste,
+            of_origin,
+            tuple(constant.tolist()),
+            deciding is not features,
         )
 
     def read(self, features: Features, leave_out: tuple[int, float] | None = None) -> Reading:

@@ -13,6 +13,7 @@ Numbers = NDArray[np.float64]
 T = TypeVar("T")
 
 _USER_FLAGS = 1 << 16
+_SENDER_ROWS = 1 << 16
 _FADED_AWAY = 1e-7
 _SWEEP_ROWS = 1 << 14
 _BLOCK_BYTES = 1 << 19
@@ -25,6 +26,7 @@ def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, 
         "taste": ((rows >> 1, labels - 1), np.float32),
         "taste_marks": ((rows >> 1,), np.uint32),
         "totals": ((9, labels), np.float64),
+        "senders": ((_SENDER_ROWS, 2), np.float32),
         "has_taste": ((_USER_FLAGS,), np.uint8),
     }
 
@@ -48,6 +50,9 @@ class State:
         self.taste: NDArray[np.float32] = self._arrays["taste"]
         self.taste_marks: NDArray[np.uint32] = self._arrays["taste_marks"]
         self.has_taste: NDArray[np.uint8] = self._arrays["has_taste"]
+        self.senders: NDArray[np.float32] = self._arrays[
+            "senders"
+        ]  # lessons of ham and of spam; see senders.py
 
         totals: Numbers = self._arrays["totals"]
         self.lessons: Numbers = totals[0]  # by weight, and fading like the counts
@@ -73,7 +78,7 @@ class State:
 
     def fade(self, factor: float) -> None:
         """Shrinks all evidence. A row of which next to nothing is left becomes free again."""
-        for array in (self.table, self.taste):
+        for array in (self.table, self.taste, self.senders):
             for start in range(0, len(array), _SWEEP_ROWS):
                 if (block := array[start : start + _SWEEP_ROWS]).any():
                     block *= factor

@@ -136,7 +136,3 @@ def test_signs_name_registered_domains_and_what_is_attached():
         "sender at example.co.uk", "link to example.co.uk", "link-to-sender's-domain", "link-to-ip-address",
         "relayed-by-other-domain", "risky-attachment", "dmarc=fail",
     }  # fmt: skip
-
-
-def test_a_known_correspondent_hints_at_good_mail():
-    assert extract(Excerpt(signs=("known-correspondent",))).hints.sum() < -1

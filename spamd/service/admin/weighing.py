@@ -57,6 +57,10 @@ def weigh(model: Model, extractor: Extractor, policy: Policy, excerpt: Excerpt, 
     score, slopes = _tangent(policy, together.sum(axis=1) + parts.constant)
     shares = {name: float(slopes @ x.sum(axis=1)) for name, x in models.items()}
     clues = [_clue(x, excerpt) for x in evidence.explain(extractor, excerpt, features, slopes @ together)]
+    if parts.of_origin:
+        of_origin = [Clue("sender", text, float(slopes[1] * x)) for text, x in parts.of_origin.items()]
+        clues += of_origin
+        shares["who sent it"] = sum(clue.points for clue in of_origin)
     clues.sort(key=lambda clue: -abs(clue.points))
     return Weighing(score, score - sum(shares.values()), shares, clues, parts.is_by_passage)
 
