@@ -79,12 +79,14 @@ class Model:
         if (taste := self.taste.terms(features, user)) is not None:
             own = taste.sum(axis=1, dtype=float)
             log_odds, of_lessons = (own + log_odds).tolist(), (own + of_lessons).tolist()
-        if features.origin.pieces:
-            log_odds[0] += sum(self.senders.terms(features.origin, log_odds[0], of_lessons[0]))
+        by_piece = self.senders.terms(features.origin, log_odds[0], of_lessons[0])
+        log_odds[0] += sum(by_piece.values())
         bayes, logistic = [x.bayes for x in reading.sums], [x.logistic for x in reading.sums]
         first = log_odds.index(max(log_odds))
         terms = functools.reduce(np.add, _terms(reading.features, mixes[first], reading.sums[first]).values())
-        strongest = pack_strongest(reading.features.keys, terms)
+        strongest = pack_strongest(
+            reading.features.keys, terms, [(x.key, own) for x, own in by_piece.items()]
+        )
         return Scores((0.0, *log_odds), (0.0, *bayes), (0.0, *logistic), (0.0, *of_lessons), strongest)
 
     def contributions(self, features: Features, user: str | None = None) -> Contributions:
@@ -104,7 +106,7 @@ class Model:
         by_piece = self.senders.terms(
             features.origin, log_odds[0] + float(taste[1].sum()), scores.of_lessons[1]
         )
-        of_origin = {piece.text: term for piece, term in zip(features.origin.pieces, by_piece, strict=True)}
+        of_origin = {piece.text: term for piece, term in by_piece.items()}
         bayes, logistic, starter, hints = shares
         return Contributions(
             bayes,

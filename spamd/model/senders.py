@@ -28,21 +28,20 @@ class SenderWeights:
             place = key % len(self._counts), label
             self._counts[place] = max(0, self._counts[place] + amount)
 
-    def terms(self, origin: Origin, of_text: float, of_lessons: float) -> list[float]:
+    def terms(self, origin: Origin, of_text: float, of_lessons: float) -> dict[Piece, float]:
         """What each piece adds to the log-odds for spam.
 
         An impostor copies good mail, so a sign of disguise also cancels a share of the credit for the text.
         An alibi cancels what the site's lessons hold against the text, as far as it keeps its weight.
         """
-        weights = [self.weight(piece, origin.has_priors) for piece in origin.pieces]
-        disguise = sum(x for x, piece in zip(weights, origin.pieces, strict=True) if piece.is_disguise)
-        gain = 1 + max(0.0, -of_text) / max(disguise, FULL_DISGUISE)
-        return [
-            x * gain
-            if piece.is_disguise
-            else x - piece.is_alibi * max(0.0, of_lessons) * min(1, x / piece.prior)
-            for x, piece in zip(weights, origin.pieces, strict=True)
-        ]
+        terms = {piece: self.weight(piece, origin.has_priors) for piece in origin.pieces}
+        disguise = sum(weight for piece, weight in terms.items() if piece.is_disguise)
+        for piece, weight in terms.items():
+            if piece.is_disguise:
+                terms[piece] += max(0.0, -of_text) * weight / max(disguise, FULL_DISGUISE)
+            elif piece.is_alibi:
+                terms[piece] -= max(0.0, of_lessons) * min(1, weight / piece.prior)
+        return terms
 
     def weight(self, piece: Piece, has_prior: bool = True) -> float:
         asked_ham, asked_spam = self._counts[piece.question % len(self._counts)].tolist()

@@ -130,9 +130,8 @@ def test_signs_name_registered_domains_and_what_is_attached():
         sender="billing@news.example.co.uk",
         links=("https://a.b.example.co.uk/pay", "http://192.0.2.1/x"),
         attachments=("invoice.pdf.EXE",),
-        authentication=("dmarc=fail example.co.uk",),
     )
     assert set(signs_of(excerpt)) >= {
         "sender at example.co.uk", "link to example.co.uk", "link-to-sender's-domain", "link-to-ip-address",
-        "relayed-by-other-domain", "risky-attachment", "dmarc=fail",
+        "relayed-by-other-domain", "risky-attachment",
     }  # fmt: skip

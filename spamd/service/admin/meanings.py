@@ -28,7 +28,6 @@ _MEANINGS = {
     "many-headers": "an unusual number of header lines",
     "many-tags": "an unusual amount of formatting",
     # Who sent it.
-    "known-correspondent": "a sender whom the recipient has written to",
     "digits-in-sender": "digits in the sender's address",
     "sender-without-name": "a sender with no name",
     "name-differs": "a sender's name that shows another domain than the address",
@@ -66,9 +65,6 @@ _FORMS = [
         (r"link to (.*)", "a link to {0}"),
         (r"attachment (\..*)", "an attached {0} file"),
         (r"(\d+) words", "a length of {0} words"),
-        (r"(spf|dkim|dmarc|arc)=pass(?: (.+))?", "a passed {name} check"),
-        (r"(spf|dkim|dmarc|arc)=(?:soft)?fail(?: .+)?", "a failed {name} check"),
-        (r"(spf|dkim|dmarc|arc)=\w+(?: .+)?", "an inconclusive {name} check"),
         (r"([\w.+-]+/[\w.+-]+.*)", "a part of type {0}"),
     )
 ]
@@ -76,10 +72,10 @@ _FORMS = [
 
 def meaning_of(sign: str) -> str:
     """
-    >>> meaning_of("dkim=pass example.org"), meaning_of("attachment .zip")
-    ('a passed DKIM check', 'an attached .zip file')
+    >>> meaning_of("link to example.org"), meaning_of("attachment .zip")
+    ('a link to example.org', 'an attached .zip file')
     """
     for pattern, meaning in _FORMS:
         if found := pattern.fullmatch(sign):
-            return meaning.format(*found.groups(), name="".join(found.groups()[:1]).upper())
+            return meaning.format(*found.groups())
     return _MEANINGS.get(sign) or sign.replace("-", " ")

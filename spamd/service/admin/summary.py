@@ -9,6 +9,7 @@ from spamd.service.scan.verdict import Reason
 
 MOST_WORDS, MOST_OTHERS, STRONGEST = 3, 2, 6
 _LONGEST_WORD = 40
+_TELLING_POINTS = 1.5  # from which evidence about the sender is given as the cause
 
 _FATES = {  # of a message that was judged to be spam; the empty one is of a message in a file
     "": "would be tagged as {}",
@@ -49,8 +50,11 @@ def summary(label: str, is_junk: bool, reason: str, fate: str, clues: Sequence[C
         return f"{opening} {_CAUSES[Reason(reason)].format('wanted mail' if label == HAM else label)}."
     known = SPAM if label == SPAM else f"“{label}” mail"
     cause = f"it resembles known {known}" if is_junk else "too little in it points to spam"
-    named = _named([x for x in clues if (x.points > 0) == is_junk][:STRONGEST])
-    lead = "What counted most" if is_junk else "What spoke for it"
+    own_side = [x for x in clues if (x.points > 0) == is_junk][:STRONGEST]
+    if of_sender := [x.text for x in own_side if x.kind == "sender" and abs(x.points) >= _TELLING_POINTS]:
+        cause = "it " + _listed(of_sender[:MOST_OTHERS], ", and ")
+    named = _named([x for x in own_side if x.kind != "sender"])
+    lead = "What also counted" if of_sender else "What counted most" if is_junk else "What spoke for it"
     return f"{opening} {cause}." + (f" {lead}: {named}." if named else "")
 
 

@@ -71,8 +71,11 @@ def clues_kept(extractor: Extractor, excerpt: Excerpt, packed: bytes) -> list[Cl
     # By the hash alone: in a passage, a feature's key may hold another place in the text.
     by_hash = dict(zip((keys & HASH_MASK).tolist(), kept.tolist(), strict=True))
     terms = np.array([by_hash.get(key, 0.0) for key in (features.keys & HASH_MASK).tolist()])
+    by_key = dict(zip(keys.tolist(), kept.tolist(), strict=True))
     found = evidence.explain(extractor, excerpt, features, terms)
-    return sorted((_clue(x, excerpt) for x in found if x.shares), key=lambda clue: -abs(clue.points))
+    clues = [_clue(x, excerpt) for x in found if x.shares]
+    clues += [Clue("sender", x.text, by_key[x.key]) for x in features.origin.pieces if by_key.get(x.key)]
+    return sorted(clues, key=lambda clue: -abs(clue.points))
 
 
 def _tangent(policy: Policy, log_odds: np.ndarray) -> tuple[float, np.ndarray]:

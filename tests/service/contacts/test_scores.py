@@ -2,6 +2,10 @@
 
 import pytest
 
+from spamd.features.extract import Extractor
+from spamd.mail.facts import Fact
+from spamd.service.admin.summary import summary
+from spamd.service.admin.weighing import clues_kept
 from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies
 from spamd.service.service import Incoming
@@ -122,3 +126,43 @@ def test_the_same_spam_from_changing_domains_is_missed_at_most_once(site):
             site.report(attached(site.deliver(raw)))
             missed += 1
     assert missed <= 1
+
+
+def test_remembered_mail_keeps_the_evidence_about_its_sender(site):
+    site.send(ANN, f"Cy Young <{COLLEAGUE}>")
+    mail_id = letters.parse(site.deliver(note("Cy Young <cy@examp1e.com>")))["X-Spam-Id"]
+    site.catch_up()
+    mail, excerpt = site.store.mail.get([mail_id])[mail_id]
+    told = summary(
+        mail.label,
+        True,
+        mail.reason,
+        mail.fate,
+        clues_kept(Extractor(site.settings.features), excerpt, mail.clues),
+    )
+    assert (
+        "because it uses the name of a colleague, from an outside address, and is from a domain that" in told
+    )
+
+
+@pytest.mark.parametrize("checks", [b"Authentication-Results", b"X-Unchecked"])
+@pytest.mark.parametrize("forged", [b"payco.example/", b"payco.example"], ids=["links", "links and sender"])
+def test_a_word_for_word_clone_never_tags_the_real_mail(site, checks, forged):
+    real = case("genuine_service/real").replace(b"Authentication-Results", checks)
+    clone = real.replace(b"=pass", b"=none").replace(forged, forged.replace(b"payco", b"other"))
+    site.report(attached(site.deliver(clone)))
+    assert [site.verdict(x.replace(b"o72o7", b"next")).is_spam for x in (clone, real)] == [True, False]
+
+
+def test_a_spammer_who_varies_a_passage_is_not_taken_for_a_service_for_long(site):
+    endings = (
+        "Write to our agent today",
+        "This is your last reminder",
+        "Act before the month ends",
+        "Nobody else has been told",
+    )
+    variants = [note("awards@example.net", "pass", f"{PITCH} {x}.") for x in endings]
+    for raw in variants[:3]:
+        site.report(attached(site.deliver(raw)))
+    assert Fact.GENUINE not in site.facts(variants[3])
+    assert site.verdict(variants[3]).is_spam
