@@ -15,7 +15,7 @@ from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4
 GAIN = 1.2  # on the site's models. It makes up for the margin on mail of ordinary familiarity
-HALF_CREDIBLE = 10.0  # lessons of ham
+HALF_CREDIBLE = 2.0  # lessons of ham, times the root of the number of the other label's
 STARTER_FADES = 0.75  # the share of its weight that the starter loses on wholly familiar mail
 UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
 
@@ -63,7 +63,7 @@ class Blend:
         ):
             if ham and taught:
                 bayes, logistic = bayes + GAIN * plain.bayes, logistic + GAIN * plain.logistic
-                share = credibility(bayes * sums.bayes + logistic * sums.logistic + bias, sums, ham)
+                share = credibility(bayes * sums.bayes + logistic * sums.logistic + bias, sums, ham, taught)
                 mixes.append(Mix(share * bayes, share * logistic, plain.hints, plain.starter, share * bias))
             else:  # one side alone tells nothing
                 bias = 0 if plain.hints or len(others) == 1 else UNTAUGHT
@@ -71,13 +71,15 @@ class Blend:
         return mixes
 
 
-def credibility(log_odds: float, sums: Sums, ham: float) -> float:
-    """The share of the lessons' log-odds that counts, given this many lessons of ham.
+def credibility(log_odds: float, sums: Sums, ham: float, other: float) -> float:
+    """The share of the lessons' log-odds that counts, given so many lessons of ham and of the other label.
 
-    It grows with their number, and with how much of the message the lessons have shown. What speaks for ham
-    counts in full, since tagging good mail is the worse mistake.
+    It grows with the lessons of ham, and with how much of the message the lessons have shown. What speaks
+    for ham counts in full, since tagging good mail is the worse mistake.
     """
-    return math.sqrt(sums.familiarity) * ham / (ham + HALF_CREDIBLE) if log_odds > 0 else 1.0
+    if log_odds <= 0:
+        return 1.0
+    return math.sqrt(sums.familiarity) * ham / (ham + HALF_CREDIBLE * math.sqrt(other + 1))
 
 
 def blended(reading: Reading, mixes: list[Mix]) -> list[float]:

@@ -34,7 +34,7 @@ class Calibration:
         for other, (window, sums, mix) in enumerate(zip(self._windows, reading.sums, plain, strict=True), 1):
             if label in (0, other):
                 side = window.other if label else window.ham
-                share = credibility(mix.of_lessons(sums), sums, self._state.taught.item(0))
+                share = credibility(mix.of_lessons(sums), sums, *self._state.taught[[0, other]].tolist())
                 side.append((share * sums.bayes, share * sums.logistic, share, mix.built_in(reading)))
                 del side[:-WINDOW]
 

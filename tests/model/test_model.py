@@ -3,12 +3,14 @@ import mmap
 import subprocess
 import sys
 
+import msgspec
 import numpy as np
 import pytest
 
 from spamd.config.learning import ModelSettings
 from spamd.lesson import Source
 from spamd.model import readiness
+from spamd.model.blend import credibility
 from spamd.model.drift import DriftDetector
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
@@ -41,14 +43,12 @@ def test_without_a_starter_readiness_takes_both_classes(hams, spams, ready):
 
 
 def test_lessons_count_against_a_message_as_far_as_they_have_shown_it_and_for_it_in_full():
-    def share(room, features):
-        return room.model.blend.mixes(room.model.read(features))[0].logistic
-
-    few, many = trained(3), trained(40)
-    partly = features_of(
-        letters.letter("Winner", "Qwzx vlorp snigg. " + " ".join(letters.SPAM_WORDS), "x@shop1.example")
-    )
-    assert max(share(few, spam(99)), share(many, partly)) < share(many, spam(99)) < share(many, ham(99))
+    sums = trained().model.read(spam(99)).sums[0]
+    strange = msgspec.structs.replace(sums, familiarity=sums.familiarity / 4)
+    assert credibility(9, sums, 500, 500) == pytest.approx(2 * credibility(9, strange, 500, 500))
+    assert credibility(9, sums, 10, 500) < credibility(9, sums, 10, 10) < credibility(9, sums, 500, 500) < 1
+    assert credibility(-9, strange, 1, 500) == 1
+    assert trained().model.read(news(1)).sums[0].familiarity < sums.familiarity / 2
 
 
 def test_the_sites_lessons_overrule_the_starter_where_they_bear():

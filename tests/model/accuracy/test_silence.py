@@ -89,7 +89,7 @@ def test_a_verdict_that_the_model_has_given_up_is_not_confirmed(site):
 
 def crafted(number, sender, opening=None):
     words = letters.parse(letters.ham(number)).get_content()
-    return letters.letter("Notes", f"{opening or number} {words} casino", sender, number=number)
+    return letters.letter("Notes", f"{opening or number} {words}", sender, number=number)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,15 @@ def test_a_strangers_thousand_messages_teach_next_to_nothing(site, make, most):
         site.deliver(make(number))
     read_without_a_word(site)
     assert len(silence(site)) == most
+
+
+def test_spam_amid_good_text_teaches_nothing_whichever_its_verdict(site):
+    good = [letters.parse(letters.ham(n)).get_content() for n in range(3)]
+    for words in (12, 25, 60):
+        pitch = " ".join(letters.parse(letters.spam(words)).get_content().split()[:words])
+        site.deliver(letters.letter("Hi", f"{pitch} {' '.join(good)}", f"x@host{words}.example"))
+    read_without_a_word(site)
+    assert silence(site) == []
 
 
 def test_made_up_addresses_in_one_domain_count_as_one_sender(site):
