@@ -17,9 +17,9 @@ from spamd.features.extract import Extractor
 from spamd.features.vector import Features, from_mapping, joined
 from spamd.lesson import HAM, SPAM, Source
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.reader import read_excerpt
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
+from spamd.service.scan.reading import Reader
 
 Input = bytes | Message | str | Mapping[Any, Any]
 
@@ -96,7 +96,7 @@ class Classifier(base.Classifier):  # type: ignore[misc]
     def _build(self) -> None:
         """The model has hints for the label that it knows as spam, and calls the first one ham."""
         names = [SPAM if label == SPAM else str(place) for place, label in enumerate(self._labels)]
-        self._extractor = Extractor(self._settings.features)
+        self._read, self._extractor = Reader(self._settings), Extractor(self._settings.features)
         self._model = Model(self._settings.model, (HAM, *(names[1:] or ["1"])))
         self._learner = Learner(self._model, self._kept.get, self._extractor.typical_good_mail)
 
@@ -145,8 +145,7 @@ class Classifier(base.Classifier):  # type: ignore[misc]
             case Message():
                 return self._extract(x.as_bytes())
             case bytes():
-                settings = self._settings
-                return self._extractor.extract(read_excerpt(x, settings.tags, settings.policy.authserv_id))
+                return self._extractor.extract(self._read(x))
             case str():
                 return self._extractor.extract(Excerpt(text=x.encode(errors="replace").decode()))
             case Mapping():
@@ -161,7 +160,7 @@ class Classifier(base.Classifier):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """The model's arrays are views of one buffer, which copying them one by one would undo."""
-        parts = ("_extractor", "_model", "_learner")
+        parts = ("_read", "_extractor", "_model", "_learner")
         return {name: x for name, x in vars(self).items() if name not in parts} | {"": self._learner.dump()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -35,7 +35,7 @@ HINTS = {
     "image-only": 0.6,
     "many-parts": 0.8,
     "many-headers": 0.8,
-    LURE: 14.0,  # outweighs the most harmless covering note
+    LURE: 18.0,  # outweighs the most harmless covering note
     "disguised-program": 4.0,
     "disguised-page": 2.0,
     "password-form": 2.0,

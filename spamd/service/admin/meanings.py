@@ -55,6 +55,7 @@ _MEANINGS = {
     "disguised-page": "an attached page that hides what it does",
     "password-form": "an attached form that asks for a password",
     "qr-code": "a QR code",
+    "lure-from-stranger": "a disguised file or a login form from a stranger",
     "unreadable-attachment": "an attachment that could not be read",
 }
 _FORMS = [
