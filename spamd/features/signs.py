@@ -53,8 +53,6 @@ HINTS = {
 HEADER_HINTS = {
     "in-reply-to": -0.6,
     "references": -0.4,
-    "list-post": -0.4,
-    "mailing-list": -0.4,
     "user-agent": -0.4,
     "undisclosed": 0.6,
     "undisclosed-recipients": 0.6,
