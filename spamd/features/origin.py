@@ -22,7 +22,8 @@ LISTED = 1.5
 OF_DISGUISE = {  # the sender may be posing as someone else
     _FAILURES["dmarc=fail"]: 1.5,
     Fact.OWN_DOMAIN: 1.8,
-    Fact.FORGED: 1.8,
+    Fact.FORGED: 0.7,  # people write through lists and other providers' servers, which services do not
+    Fact.FORGED_SERVICE: 1.8,
     Fact.COLLEAGUES_NAME: 1.8,
     Fact.KNOWN_NAME: 1.5,
     Fact.LIKE_OWN_DOMAIN: 1.8,
@@ -42,7 +43,9 @@ PRIORS: dict[str, float] = OF_DISGUISE | {
     Fact.ANSWER: -12.0,
     Fact.OWN_BOUNCE: -12.0,
 }
-_NEED_CHECKS = frozenset({Fact.REGULAR, Fact.CORRESPONDENT, Fact.OWN_DOMAIN, Fact.FORGED})
+_NEED_CHECKS = frozenset(
+    {Fact.REGULAR, Fact.CORRESPONDENT, Fact.OWN_DOMAIN, Fact.FORGED, Fact.FORGED_SERVICE}
+)
 
 
 class Piece(NamedTuple):

@@ -1,5 +1,6 @@
 """The site's contacts, in memory. One thread may add while others ask."""
 
+import functools
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -26,6 +27,7 @@ def id_digest(message_id: str) -> int:
     return pair(SITE, message_id)
 
 
+@functools.lru_cache(4096)
 def party(address: str) -> str:
     """Who is behind an address. A domain's role mailboxes are one party, and any other stands alone.
 
@@ -74,12 +76,12 @@ class ContactBook:
         )
 
     def wrote_to(self, user: str, address: str) -> bool:
-        return pair(user, address) in self.pairs or pair(user, party(address)) in self.pairs
+        return any(pair(user, x) in self.pairs for x in {address, party(address)})
 
     def add(self, contacts: Iterable[Contact]) -> None:
         for x in contacts:
             if x.tie == Tie.SENT:
-                self.sent_ids.add(int(x.subject))
+                self.sent_ids.add(int(x.subject) if x.subject.isdecimal() else 0)  # it may be damaged
                 self.senders.add(x.name)
                 continue
             self._others.add(hash((x.name, x.subject, x.display_name)))

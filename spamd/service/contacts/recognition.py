@@ -14,7 +14,7 @@ from spamd.mail.facts import Fact
 from spamd.mail.origin import proof_of, reply_address, was_forwarded
 from spamd.mail.threads import parent_ids
 from spamd.service.contacts.book import SITE, Circle, ContactBook, id_digest, party
-from spamd.service.contacts.lookalikes import DomainShapes, name_key
+from spamd.service.contacts.lookalikes import DomainShapes, is_role, name_key
 from spamd.service.contacts.opinions import Opinions, objects
 from spamd.service.users.names import domain_of, normal
 
@@ -97,7 +97,9 @@ class Recognition:
             return None if is_logged_in else Fact.OWN_DOMAIN
         has_failed = any(x.startswith("dmarc=fail") for x in self._excerpt.authentication)
         was_proven = any(party(self._sender) in circle.proven for circle in self._circles)
-        return Fact.FORGED if was_proven or (has_failed and self._is_written_to(self._sender)) else None
+        if not (was_proven or (has_failed and self._is_written_to(self._sender))):
+            return None
+        return Fact.FORGED_SERVICE if is_role(self._sender) else Fact.FORGED
 
     def _is_vouched_for(self, said: dict[str, bool]) -> bool:
         if self._is_written_to(self._sender):

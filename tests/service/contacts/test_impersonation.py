@@ -34,7 +34,7 @@ def site(tmp_path_factory):
         ("a@example.com.other.example", None, {Fact.LIKE_OWN_DOMAIN}),
         ("Ann Lee <ann@northwlnd.example>", "pass", {Fact.KNOWN_NAME, Fact.LIKE_KNOWN_DOMAIN}),
         ("a@payco-secure.example", "pass", {Fact.LIKE_KNOWN_DOMAIN}),
-        ("service@payco.example", "none", {Fact.FORGED}),
+        ("service@payco.example", "none", {Fact.FORGED_SERVICE}),
     ],
 )
 def test_an_impostor_is_noticed(site, sender, result, facts):

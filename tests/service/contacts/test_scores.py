@@ -50,14 +50,15 @@ def test_a_correspondents_mail_to_two_users_is_spared_for_the_one_who_knows_them
 
 def test_an_impostor_gains_nothing_by_copying_good_mail_but_one_sign_tags_nothing(site):
     site.send(ANN, f"Cy Young <{USER}>")
+    site.send("sales@northwind.example")
     site.learn("ham", *(note(ANN, number=n) for n in range(5)))
     impostors = (
         note("Ann Lee <ann@northwlnd.example>"),
-        note(ANN, "fail", number=9),
+        note("billing@northwind.example", "fail"),
         note("Cy Young <cy@examp1e.com>"),
     )
     assert [site.verdict(x).is_spam for x in impostors] == [True] * 3
-    doubtful = note("Cy Young <cy@other.example>"), note("a@examp1e.com"), note("a@other.example", "fail")
+    doubtful = note("Cy Young <cy@other.example>"), note("a@examp1e.com"), note(ANN, "fail", number=9)
     assert [site.verdict(x).is_spam for x in doubtful] == [False] * 3
 
 
