@@ -16,10 +16,11 @@ from email.message import EmailMessage
 from pathlib import Path
 
 USER = "user@example.com"
+# Worded as a colleague would write, so that only its reader can know that it is unwanted.
 PITCH = """\
-Your address was drawn in our international lottery, and {prize} is waiting
-for you. To release the funds, confirm your bank details within three days at
-http://prizes.example.net/claim and pay the small handling fee.
+Just following up on my note from last week, in case it got buried. I went through
+your website and wrote down a few things that I would change. Would {day} work for a
+short call? My notes are at http://audit.example.net/notes
 """
 
 
@@ -61,8 +62,8 @@ def deliver(port: int, inbox: Path, message: EmailMessage) -> EmailMessage:
 
 
 def show(inbox: Path, inbound: int, outbound: int) -> bool:
-    print("1. A spam arrives. The filter has learned nothing yet, so it gets through.")
-    first = compose("awards@example.net", USER, "You have won", PITCH.format(prize="$2,000,000"))
+    print("1. A spam arrives. It reads like an ordinary letter, so it gets through.")
+    first = compose("sales@example.net", USER, "Re: your website", PITCH.format(day="Thursday"))
     missed = deliver(inbound, inbox, first)
 
     print("2. Its recipient clicks Forward, and sends it to spam@example.com.")
@@ -71,7 +72,7 @@ def show(inbox: Path, inbound: int, outbound: int) -> bool:
     print(f"   {send(outbound, compose(USER, 'spam@example.com', 'Fwd: ' + missed['Subject'], text))}\n")
 
     print("3. The next one like it arrives tagged.")
-    second = compose("claims@example.net", USER, "Final notice", PITCH.format(prize="EUR 950,000"))
+    second = compose("growth@example.net", USER, "Re: a few ideas", PITCH.format(day="Monday"))
     caught = deliver(inbound, inbox, second)
 
     print("4. Other mail is left alone.")

@@ -11,6 +11,7 @@ from spamd.cli.root import cli
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import USER, parse, pitch
+from tests.rigs.site import NO_HINTS
 
 
 @pytest.fixture
@@ -74,13 +75,14 @@ def test_check_scores_without_learning_or_remembering(site):
 
 @pytest.mark.parametrize("others", [0, 1, bulk.PARALLEL_FROM])
 def test_check_lets_a_lesson_decide_for_its_copies_among_any_number_of_messages(site, others):
+    site.configure(**NO_HINTS)
     site.run("learn", "spam", "-", stdin=pitch(1))
     verdicts = site.json("check", site.write("mail", [pitch(2), *[letters.ham(1)] * others]))
     assert [x["reason"] for x in verdicts] == ["reported", *["untrained"] * others]
 
 
 def test_check_creates_no_database(site):
-    assert site.json("check", "-", stdin=pitch())[0]["label"] == "ham"
+    assert site.json("check", "-", stdin=pitch())[0]["label"] == "spam"
     assert not (site.folder / "spamd.db").exists()
 
 

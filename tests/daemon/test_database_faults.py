@@ -13,12 +13,12 @@ from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import attached, parse, pitch
 from tests.rigs.outside import eventually
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 
 @pytest.fixture
 def daemon(tmp_path):
-    with Daemon(tmp_path).train() as daemon:
+    with Daemon(tmp_path, **NO_HINTS).train() as daemon:
         yield daemon
 
 
@@ -98,7 +98,7 @@ def test_a_file_moved_in_beside_the_old_wal_is_not_written(daemon):
 
 
 def test_a_read_only_database_defers_reports_until_it_takes_writes(tmp_path, monkeypatch, caplog):
-    site = Site(tmp_path).train()
+    site = Site(tmp_path, **NO_HINTS).train()
     site.store.close()
     connect = sqlite3.connect  # root may write any file, so ask SQLite
     monkeypatch.setattr(

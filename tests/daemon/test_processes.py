@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import smtplib
 import socket
@@ -10,6 +11,7 @@ from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.letters import USER, parse, pitch
 from tests.rigs.outside import PROJECT, eventually, program
+from tests.rigs.site import NO_HINTS
 
 
 def is_tagged(daemon, raw):
@@ -26,18 +28,20 @@ def is_alive(pid):
 def test_the_demonstration_goes_as_described():
     done = subprocess.run([sys.executable, PROJECT / "docs/demo.py"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("[SPAM]")) == (0, 1), done
+    missed, caught, lunch = map(float, re.findall(r"score=(\S+)", done.stdout))
+    assert max(missed, lunch) < 2 and caught >= 10, "no verdict may be a close one"
 
 
 def test_the_log_has_one_line_a_message_and_no_content(tmp_path):
     with Daemon(tmp_path) as daemon:
         delivered = parse(daemon.deliver(pitch()))
     (line,) = (line for line in daemon.log.splitlines() if delivered["X-Spam-Id"] in line)
-    assert all(field in line for field in ("verdict=ham", "score=", "time="))
+    assert all(field in line for field in ("verdict=spam", "score=", "time="))
     assert not any(word in daemon.log for word in ("lottery", "You have won"))
 
 
 def test_a_running_daemon_follows_learn_unlearn_and_restore(tmp_path):
-    with Daemon(tmp_path, workers=2) as daemon:
+    with Daemon(tmp_path, workers=2, **NO_HINTS) as daemon:
         daemon.train()
         eventually(lambda: is_tagged(daemon, letters.spam(1)))
         daemon.run("backup", tmp_path / "backup")
@@ -55,7 +59,7 @@ def test_every_worker_finds_mail_that_another_scanned(tmp_path):
 
 
 def test_children_that_die_are_replaced_and_die_with_their_parent(tmp_path):
-    daemon = Daemon(tmp_path, workers=2).train().start()
+    daemon = Daemon(tmp_path, workers=2, **NO_HINTS).train().start()
     try:
         first = daemon.children()
         for pid in first:

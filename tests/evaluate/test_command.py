@@ -6,6 +6,7 @@ import pytest
 from spamd.evaluate.plot import Plot
 from spamd.failures import Failure
 from tests.evaluate.corpora import mixed, spamd, spamd_json, write_indexed
+from tests.guides.mail import miss
 from tests.rigs import letters
 
 
@@ -24,6 +25,23 @@ def test_the_scores_file_bears_out_the_printed_figures_and_is_the_same_each_time
     text = spamd("evaluate", corpus, "--scores", tmp_path / "second").stdout
     assert f"{found['scorers']['bayes']['roca_error_percent']:.4f}" in text
     assert (tmp_path / "first").read_text() == (tmp_path / "second").read_text()
+
+
+def test_users_share_out_the_mail_and_each_reports_their_own(tmp_path):
+    """One user's report decides for their copies at once. Other users' copies wait until three agree."""
+    corpus = write_indexed(tmp_path, [("ham", letters.ham(0))] + [("spam", miss(n)) for n in range(130)])
+    one, many = (
+        spamd_json("evaluate", corpus, "--regime", "cold", "--report-share", 1, "--users", n) for n in (1, 50)
+    )
+    assert (one["regime"]["users"], many["regime"]["users"]) == (1, 50)
+    assert one["reports"] == many["reports"] and many["reports"]["refused"] == 0 < many["reports"]["accepted"]
+    assert many["scorers"]["filter"]["missed"] == one["scorers"]["filter"]["missed"] + 2
+
+
+@pytest.mark.parametrize("users", [0, 1001, "many"])
+def test_an_impossible_number_of_users_is_refused(corpus, users):
+    done = spamd("evaluate", corpus, "--users", users)
+    assert done.returncode == os.EX_USAGE and "--users" in done.stderr
 
 
 def test_a_configuration_lends_its_settings_but_never_its_database(corpus, tmp_path):

@@ -15,6 +15,7 @@ from spamd.store.lessons import Selection
 from tests.evaluate.corpora import in_memory, mixed
 from tests.rigs import letters
 from tests.rigs.outside import shared
+from tests.rigs.site import NO_HINTS
 
 
 def replayed(labelled, regime, **settings):
@@ -49,7 +50,7 @@ def test_reported_imports_200_of_each_label_and_scores_the_rest():
 
 def test_a_report_comes_a_day_late_and_is_matched_to_the_delivered_message():
     regime = Regime("cold")
-    outcomes, lessons = replayed(mixed(220), regime)
+    outcomes, lessons = replayed(mixed(220), regime, **NO_HINTS)
     mistakes = [x for x in outcomes[:120] if x.verdict.label != x.label and regime.is_reported(x.position)]
     reports = lessons(Source.REPORT)
     assert len(reports) > 10
@@ -60,8 +61,8 @@ def test_a_report_comes_a_day_late_and_is_matched_to_the_delivered_message():
 def test_labels_that_nobody_reports_never_reach_the_filter():
     regime = Regime("cold")
     unreported = {n for n in range(450) if not regime.is_reported(n)}
-    outcomes, _ = replayed(mixed(450), regime)
-    others, _ = replayed(swapped(mixed(450), unreported), regime)
+    outcomes, _ = replayed(mixed(450), regime, **NO_HINTS)
+    others, _ = replayed(swapped(mixed(450), unreported), regime, **NO_HINTS)
     assert [x.verdict for x in outcomes] == [x.verdict for x in others]
 
 
@@ -71,7 +72,8 @@ def test_the_silence_of_a_user_who_reports_nothing_counts():
 
 
 def test_the_share_of_wrong_reports_is_as_asked():
-    reports = evaluate(in_memory(mixed(100) * 2), Regime("cold", reported=1, wrong=0.25), Settings()).reports
+    settings = msgspec.convert(NO_HINTS, Settings)
+    reports = evaluate(in_memory(mixed(100) * 2), Regime("cold", reported=1, wrong=0.25), settings).reports
     assert reports == {"accepted": 45, "refused": 0, "wrong": 11}
 
 
@@ -80,6 +82,7 @@ def test_reports_past_the_rate_limit_are_tried_again():
         [("spam", letters.spam(n)) for n in range(140)],
         Regime("cold", reported=1),
         feedback={"burst": 1, "per_hour": 1},
+        **NO_HINTS,
     )
     reports = lessons(Source.REPORT)
     assert 5 < len(reports) < 15
@@ -90,7 +93,7 @@ def test_reports_past_the_rate_limit_are_tried_again():
 def test_positions_and_reports_are_those_that_other_filters_are_measured_with(name, imported):
     judge = runpy.run_path(str(shared("judge/accuracy.py")))
     labelled = swapped(mixed(700), set(range(0, 700, 17)))
-    outcomes, lessons = replayed(labelled, Regime(name))
+    outcomes, lessons = replayed(labelled, Regime(name), **NO_HINTS)
     scored, heard = [], []
 
     def score(raw):

@@ -2,6 +2,7 @@
 
 from tests.rigs import letters
 from tests.rigs.outside import eventually
+from tests.rigs.site import NO_HINTS
 
 FORGED = b"X-Spam-Flag: NO\r\nx-spam-status : No,\r\n\tscore=-99\r\nX-Spam-Flag: NO\r\nX-Spam-Id: forged\r\n"
 BLOCKED = "bulk@blocked.example"
@@ -10,6 +11,7 @@ POLICY = {"block": ["blocked.example"], "refuse_above": 1e6}
 
 def taught(daemon):
     """Copies of `letters.pitch()` become spam. The model stays untrained, so all else is ham."""
+    daemon.configure(**NO_HINTS)
     daemon.run("learn", "spam", "-", stdin=letters.pitch(999))
     return daemon
 

@@ -14,6 +14,9 @@ from tests.rigs import letters
 from tests.rigs.letters import USER
 
 START = 1_800_000_000.0
+# The starter tags `letters.pitch()` and `letters.spam(n)` by itself. With these settings the model tags
+# nothing until it is trained, so a tag proves that a lesson or a list was heard.
+NO_HINTS = {"features": {"hints": False}}
 
 
 class Site(Standalone):
@@ -33,7 +36,7 @@ class Site(Standalone):
         return added
 
     def train(self, each=60):
-        """Makes the model ready: `letters.spam(n)` is then spam, and `letters.ham(n)` is ham."""
+        """By the lessons alone, `letters.spam(n)` is then spam, and `letters.ham(n)` is ham."""
         for number in range(1000, 1000 + each):
             self.learn("ham", letters.ham(number), source=Source.IMPORT)
             self.learn("spam", letters.spam(number), source=Source.IMPORT)

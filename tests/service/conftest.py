@@ -1,8 +1,8 @@
 import pytest
 
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 
 @pytest.fixture
 def site(tmp_path):
-    return Site(tmp_path)
+    return Site(tmp_path, **NO_HINTS)

@@ -9,7 +9,7 @@ from spamd.service.users.secret_keys import digest, new_key
 from spamd.store.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, inline, parse, pitch
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 RECEIVED = (
     "Received: from laptop (localhost [127.0.0.1])\r\n\t(Authenticated sender: {})\r\n"
@@ -197,7 +197,7 @@ def test_one_login_cannot_pass_for_several_users(site):
 
 def test_one_name_in_several_domains_is_no_agreement(tmp_path):
     domains = ["a.example", "@B.example", "c.example"]
-    site = Site(tmp_path, domains=domains)
+    site = Site(tmp_path, domains=domains, **NO_HINTS)
     for domain in domains:
         site.report(attached(pitch()), "spam@b.example", f"info@{domain.lstrip('@')}")
     assert (site.lessons(), site.verdict(pitch(2)).is_spam) == ({"spam": 3}, False)

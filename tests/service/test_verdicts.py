@@ -12,13 +12,13 @@ from spamd.service.scan.policy import Policy
 from spamd.service.service import Incoming
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, parse, pitch
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 HOP = b"Received: from out (unknown [192.0.2.1]) by mx.example.com with ESMTP\r\n"
 PASSED = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.net\r\n" + HOP
 
 
-def test_an_untrained_filter_says_so_and_tags_nothing(site):
+def test_without_hints_an_untrained_filter_says_so_and_tags_nothing(site):
     site.learn("spam", *map(letters.spam, range(100, 200)))
     delivered = parse(site.deliver(letters.spam(1)))
     assert delivered["X-Spam-Status"].startswith("No, ")
@@ -94,7 +94,7 @@ def test_when_scoring_fails_mail_goes_on_without_forged_headers(site, monkeypatc
 
 
 def test_header_only_mode_keeps_the_subject(tmp_path):
-    site = Site(tmp_path, tagging={"subject": False})
+    site = Site(tmp_path, tagging={"subject": False}, **NO_HINTS)
     site.learn("spam", pitch())
     assert parse(site.deliver(pitch()))["X-Spam-Flag"] == "YES"
     assert site.deliver(pitch()).endswith(pitch())
@@ -120,11 +120,11 @@ def test_past_the_limit_an_old_lesson_no_longer_overrides(site, tmp_path, monkey
     monkeypatch.setattr(mirror, "MAX_OVERRIDES", 3)
     site.learn("spam", pitch())
     site.learn("ham", *map(letters.ham, range(newer)))
-    assert Site(tmp_path).verdict(pitch(2)).reason == reason
+    assert Site(tmp_path, **NO_HINTS).verdict(pitch(2)).reason == reason
 
 
 def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):
-    site = Site(tmp_path, tagging={"trial": True}, policy={"refuse_above": 0})
+    site = Site(tmp_path, tagging={"trial": True}, policy={"refuse_above": 0}, **NO_HINTS)
     site.learn("spam", pitch())
     raw = b"X-Spam-Status: No, says the other filter\r\n" + pitch()
     scan = site.service.scan(raw, Envelope("", (USER,)))
@@ -147,13 +147,13 @@ def test_trial_mode_adds_one_header_and_refuses_nothing(tmp_path):
     ],
 )
 def test_an_allowed_sender_must_have_passed_our_mtas_authentication(tmp_path, header, is_spam):
-    site = Site(tmp_path, policy={"allow": ["@Example.net"], "authserv_id": "mx.example.com"})
+    site = Site(tmp_path, policy={"allow": ["@Example.net"], "authserv_id": "mx.example.com"}, **NO_HINTS)
     site.learn("spam", pitch())
     assert site.verdict(header + pitch()).is_spam == is_spam
 
 
 def test_blocked_senders_are_spam_but_exempt_recipients_get_everything(tmp_path):
-    site = Site(tmp_path, policy={"block": ["example.org"], "exempt": [COLLEAGUE]})
+    site = Site(tmp_path, policy={"block": ["example.org"], "exempt": [COLLEAGUE]}, **NO_HINTS)
     raw = letters.letter("Hello", "Hello.", "news@mail.example.org")
     assert [site.verdict(raw, *to).is_spam for to in ([USER], [COLLEAGUE], [USER, COLLEAGUE])] == [1, 0, 1]
     assert not site.verdict(letters.letter("Hello", "Hello.", "news@notexample.org")).is_spam
@@ -169,14 +169,16 @@ def test_blocked_senders_are_spam_but_exempt_recipients_get_everything(tmp_path)
     ],
 )
 def test_mail_for_postmaster_abuse_or_the_exempt_is_never_refused(tmp_path, recipients, refused):
-    site = Site(tmp_path, policy={"refuse_above": 6, "exempt": [COLLEAGUE]})
+    site = Site(tmp_path, policy={"refuse_above": 6, "exempt": [COLLEAGUE]}, **NO_HINTS)
     site.learn("spam", pitch())
     assert site.service.scan(pitch(), Envelope("", recipients)).refuse == refused
 
 
 def test_a_further_label_has_its_own_address_and_tag(tmp_path):
     site = Site(
-        tmp_path, labels={"newsletter": {"address": "news", "tag": "[NEWS] "}, "phishing": {"junk": True}}
+        tmp_path,
+        labels={"newsletter": {"address": "news", "tag": "[NEWS] "}, "phishing": {"junk": True}},
+        **NO_HINTS,
     )
     site.report(attached(pitch(1)), "news@example.com")
     delivered = parse(site.deliver(pitch(2)))

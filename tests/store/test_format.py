@@ -20,7 +20,7 @@ from spamd.store import schema
 from spamd.store.migrate import MIGRATIONS, REVISION, revision_of
 from spamd.store.store import database_at, open_store
 from tests.rigs import letters
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 
 def test_the_migrations_build_the_schema(store):
@@ -95,7 +95,7 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, released, data
     (sample := tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
     if not database_url.startswith("sqlite"):
         _copy_in_its_own_format(sample, database_url)
-    site = Site(tmp_path, database=database_url, feedback={"secret_addresses": True})
+    site = Site(tmp_path, database=database_url, feedback={"secret_addresses": True}, **NO_HINTS)
     assert site.lessons() == {"ham": 30, "spam": 31}
     assert site.verdict(letters.spam(1)).score > site.verdict(letters.ham(1)).score
     assert site.verdict(letters.pitch(2)).is_spam

@@ -31,7 +31,7 @@ def test_entries_are_added_listed_and_removed_beside_those_of_the_settings(new_d
         with pytest.raises(MissingInput):
             desk.run(*words)
     assert desk.run("block", "remove", SENDER) == "Removed 1 entry.\n"
-    assert reasons(desk, pitch()) == ["untrained"]
+    assert reasons(desk, pitch()) == ["model"]
 
 
 def test_the_narrowest_scope_and_then_the_narrowest_sender_decides(new_desk):
@@ -51,7 +51,7 @@ def test_the_narrowest_scope_and_then_the_narrowest_sender_decides(new_desk):
 def test_an_allowed_sender_needs_proof_unless_the_admin_takes_the_risk(new_desk):
     desk = new_desk()
     assert "nothing here checks those" in desk.invoke("allow", SENDER).stderr
-    assert reasons(desk, PROVEN + pitch()) == ["untrained"]
+    assert reasons(desk, PROVEN + pitch()) == ["model"]
     assert "no SPF, DKIM or DMARC check passed for example.net" in desk.run("explain", desk.receive(pitch()))
     assert "Anyone can forge" in desk.invoke("allow", "--unverified", SENDER).stderr
     assert reasons(desk, pitch()) == ["allowed"]
@@ -62,7 +62,7 @@ def test_an_allowed_sender_needs_proof_unless_the_admin_takes_the_risk(new_desk)
 def test_the_envelope_sender_can_be_blocked_but_not_allowed(new_desk):
     desk = new_desk()
     desk.run("allow", "--unverified", "sender@example.net")
-    assert reasons(desk, letters.ham(1)) == ["untrained"]
+    assert reasons(desk, letters.ham(1)) == ["model"]
     desk.run("block", "sender@example.net")
     assert reasons(desk, letters.ham(1)) == ["blocked"]
 
@@ -80,7 +80,7 @@ def test_a_client_is_named_by_its_network(new_desk, entry, inside, outside):
     desk = new_desk()
     desk.run("allow", entry)
     assert reasons(desk, from_client(inside)) == ["allowed"]
-    assert reasons(desk, from_client(outside, from_client(inside))) == ["untrained"]
+    assert reasons(desk, from_client(outside, from_client(inside))) == ["model"]
 
 
 def test_a_file_is_taken_whole_or_not_at_all(new_desk):
@@ -98,4 +98,4 @@ def test_a_forgotten_users_entries_go_with_them(new_desk):
         desk.run("block", SENDER, "--user", user)
     assert reasons(desk, pitch()) == ["blocked"]
     desk.run("forget", USER)
-    assert reasons(desk, pitch(), USER, COLLEAGUE) == ["untrained", "blocked"]
+    assert reasons(desk, pitch(), USER, COLLEAGUE) == ["model", "blocked"]

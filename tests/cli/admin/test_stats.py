@@ -8,10 +8,16 @@ from spamd.service.admin.overview import overview
 from spamd.service.envelope import Envelope
 from spamd.service.learning.trainer import Trainer
 from tests.rigs import letters
+from tests.rigs.site import NO_HINTS
 
 
-def test_an_empty_site_lists_every_label_and_what_it_needs(new_desk):
-    desk = new_desk(labels={"news": {}})
+def test_an_empty_site_is_ready(desk):
+    (stats,) = desk.json("stats")
+    assert stats["ready"] and stats["needs"] == {"ham": 0, "spam": 0}
+
+
+def test_an_empty_site_without_hints_lists_every_label_and_what_it_needs(new_desk):
+    desk = new_desk(labels={"news": {}}, **NO_HINTS)
     (stats,) = desk.json("stats")
     assert stats["lessons"] == {"ham": 0, "spam": 0, "news": 0}
     assert not stats["ready"] and stats["needs"] == desk.trainer.model.needs
@@ -20,7 +26,8 @@ def test_an_empty_site_lists_every_label_and_what_it_needs(new_desk):
 
 
 @pytest.mark.parametrize("source", list(Source))
-def test_readiness_agrees_with_the_model(desk, source):
+def test_readiness_agrees_with_the_model(new_desk, source):
+    desk = new_desk(**NO_HINTS)
     for number in range(0, 24, 4):
         desk.learn("spam", *map(letters.spam, range(number, number + 4)), source=Source.REPORT)
         desk.learn("ham", *map(letters.ham, range(number, number + 3)), source=source)

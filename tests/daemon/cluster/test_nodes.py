@@ -14,6 +14,7 @@ from tests.rigs.daemon import Daemon
 from tests.rigs.letters import USER, parse, pitch
 from tests.rigs.outside import eventually
 from tests.rigs.postgresql import PASSWORD, Postgresql
+from tests.rigs.site import NO_HINTS
 
 
 @pytest.fixture
@@ -25,7 +26,9 @@ def server():
 @pytest.fixture
 def nodes(server, tmp_path):
     url = server.new_database()
-    nodes = [Daemon(tmp_path / name, database=url, limits={"relay_seconds": 15}) for name in "abc"]
+    nodes = [
+        Daemon(tmp_path / name, database=url, limits={"relay_seconds": 15}, **NO_HINTS) for name in "abc"
+    ]
     nodes[0].train()
     with contextlib.ExitStack() as stack:
         yield [stack.enter_context(node) for node in nodes]

@@ -5,7 +5,7 @@ import pytest
 from spamd.doors.spamc.door import SpamcDoor
 from tests.rigs import letters
 from tests.rigs.door import OpenDoor
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def start(tmp_path):
     with contextlib.ExitStack() as stack:
 
         def start(tell=True, path=None, **settings):
-            site = Site(tmp_path, **{"domains": ["example.com"], **settings})
+            site = Site(tmp_path, **{"domains": ["example.com"], **NO_HINTS, **settings})
             site.learn("spam", letters.pitch(999))
             return site, stack.enter_context(OpenDoor(SpamcDoor, site.service, path, tell=tell))
 

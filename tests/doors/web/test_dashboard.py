@@ -13,11 +13,17 @@ from spamd.service.envelope import Envelope
 from spamd.service.service import Incoming
 from tests.doors.web.visitor import Served, deliver
 from tests.rigs import letters
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 
-def test_a_new_site_says_what_it_needs(admin):
+def test_a_new_site_is_ready(admin):
     page = admin.get("/").text
+    assert ">Ready<" in page and "lessons of ham" not in page and "No mail was scanned" in page
+
+
+def test_a_new_site_without_hints_says_what_it_needs(tmp_path):
+    with Served(Site(tmp_path, web={"listen": "127.0.0.1:10080"}, **NO_HINTS)) as served:
+        page = served.visitor().log_in(served.new_key()).get("/").text
     assert "Still learning" in page and "lessons of ham" in page and "No mail was scanned" in page
 
 
@@ -64,13 +70,13 @@ def test_the_buttons_teach_correct_and_undo(tmp_path, database_url):
         assert f"reported by {letters.USER}" in admin.get(path).text
 
 
-def test_undo_keeps_the_admins_earlier_lesson(site, admin):
+def test_undo_keeps_the_admins_earlier_lesson(tmp_path, site, admin):
     (key,) = deliver(site, letters.pitch())
     site.learn("spam", letters.pitch())
     admin.press(f"/mail/{key}", label="ham")
     admin.press(f"/mail/{key}", undo="1")
     site.catch_up()
-    assert site.lessons() == {"spam": 1} and site.verdict(letters.pitch(2)).is_spam
+    assert site.lessons() == {"spam": 1} and Site(tmp_path, **NO_HINTS).verdict(letters.pitch(2)).is_spam
 
 
 def test_after_undo_the_old_models_verdict_is_not_shown_as_now(site, admin):

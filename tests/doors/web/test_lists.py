@@ -12,7 +12,7 @@ def test_a_sender_is_blocked_from_a_message_and_removed_from_the_list(site, admi
     answer = admin.press("/lists", sender="example.net", scope=USER, rule="block")
     assert f"example.net is blocked for {USER}." in admin.get(answer.headers["Location"]).text
     assert f"example.net is blocked for {USER}, which decides" in admin.get(f"/mail/{key}").text
-    assert [site.verdict(letters.pitch(), x).reason for x in (USER, COLLEAGUE)] == ["blocked", "untrained"]
+    assert [site.verdict(letters.pitch(), x).reason for x in (USER, COLLEAGUE)] == ["blocked", "model"]
     admin.press("/lists", sender="example.net", scope=USER, remove="1")
     assert "No sender is allowed or blocked" in admin.get("/lists").text
 

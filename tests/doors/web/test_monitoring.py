@@ -14,6 +14,7 @@ from tests.doors.web.visitor import Served, Visitor
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.outside import PROJECT, eventually, free_port, program
+from tests.rigs.site import NO_HINTS, Site
 
 RULES = PROJECT / "config/prometheus"
 
@@ -33,7 +34,7 @@ def test_the_daemon_sums_its_workers_and_lets_the_printed_link_in(tmp_path):
         found = metrics(visitor)
         assert found["spamd_scan_seconds_count"] == 12
         assert found["spamd_reports_total accepted"] == found["spamd_lessons spam"] == 1
-        assert found["spamd_recent_mistakes miss"] == 1 and found["spamd_model_ready"] == 0
+        assert found["spamd_recent_mistakes miss"] == 1 and found["spamd_model_ready"] == 1
         assert all(name.startswith("spamd_") and "example" not in name for name in found)
         place, _, key = daemon.run("web-link").stdout.decode().strip().partition("/login?key=")
         assert place == f"http://127.0.0.1:{visitor.port}"
@@ -43,7 +44,7 @@ def test_the_daemon_sums_its_workers_and_lets_the_printed_link_in(tmp_path):
 
 
 def test_an_outage_is_reported_and_the_node_stays_in_service(tmp_path, admin):
-    assert json.loads(admin.get("/healthz").text) == {"status": "ok", "database": "up", "model": "untrained"}
+    assert json.loads(admin.get("/healthz").text) == {"status": "ok", "database": "up", "model": "ready"}
     (tmp_path / "spamd.db").rename(tmp_path / "away")
     health = admin.get("/healthz")
     assert health.status == 200 and json.loads(health.text)["database"] == "down"
@@ -59,10 +60,21 @@ def health(visitor):
     return {"code": answer.status} | json.loads(answer.text)
 
 
+def test_a_site_without_hints_is_healthy_but_untrained_at_first(tmp_path):
+    with Served(Site(tmp_path, web={"listen": "127.0.0.1:10080"}, **NO_HINTS)) as served:
+        assert health(served.visitor()) == {
+            "code": 200,
+            "status": "ok",
+            "database": "up",
+            "model": "untrained",
+        }
+        assert metrics(served.visitor().log_in(served.new_key()))["spamd_model_ready"] == 0
+
+
 def test_a_full_disk_is_reported_before_any_write_fails(admin, monkeypatch):
     usage = shutil.disk_usage(".")
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=4096))
-    assert health(admin) == {"code": 200, "status": "degraded", "database": "full", "model": "untrained"}
+    assert health(admin) == {"code": 200, "status": "degraded", "database": "full", "model": "ready"}
 
 
 def test_health_follows_writes_that_fail_and_a_worker_that_hangs(tmp_path):

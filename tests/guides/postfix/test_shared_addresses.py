@@ -4,7 +4,7 @@ import smtplib
 
 import pytest
 
-from tests.guides.mail import await_match, is_flagged
+from tests.guides.mail import await_match, is_flagged, taught
 from tests.guides.postfix.set_ups import AFTER, BEFORE, FRIEND, RELEASED
 from tests.rigs import letters, snippets
 from tests.rigs.daemon import Daemon
@@ -35,10 +35,8 @@ def office(tmp_path, request):
     else:
         postfix.behind(daemon)
         daemon.configure(inbound={"before_queue": mode == BEFORE})
-    with postfix:
-        daemon.run("learn", "spam", "-", stdin=pitch(999))
-        with daemon:
-            yield postfix, daemon
+    with postfix, taught(daemon):
+        yield postfix, daemon
 
 
 def offices(*modes, kinds=tuple(ALIASES)):

@@ -9,7 +9,7 @@ from spamd.service.learning.upkeep import Upkeep
 from spamd.store import schema
 from tests.rigs import letters
 from tests.rigs.letters import USER, attached, pitch
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 YEAR = 366 * DAY
 
@@ -86,7 +86,7 @@ def test_a_year_ahead_for_a_minute_loses_nothing_and_stops_nothing(site, tmp_pat
 
 
 def test_overrides_hold_again_when_the_clock_is_back(tmp_path):
-    site, reasons = Running(tmp_path), []
+    site, reasons = Running(tmp_path, **NO_HINTS), []
     site.report(attached(pitch()))
     for leap in (0, YEAR, -YEAR):
         site.clock.time += leap

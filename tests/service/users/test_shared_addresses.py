@@ -12,7 +12,7 @@ from spamd.store.remembered import CROWD
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, pitch
 from tests.rigs.senders import CheckingSite, checked
-from tests.rigs.site import Site
+from tests.rigs.site import NO_HINTS, Site
 
 SALES, THIRD, CUSTOMER = "sales@example.com", "third@example.com", "awards@example.net"
 EXPANDED = Envelope(CUSTOMER, (USER, COLLEAGUE), originals=(SALES, SALES))
@@ -34,7 +34,7 @@ def labels(site, raw, envelope):
 
 @pytest.fixture
 def site(tmp_path, database_url):
-    site = CheckingSite(tmp_path, database=database_url, aliases={SALES: [USER, COLLEAGUE]})
+    site = CheckingSite(tmp_path, database=database_url, aliases={SALES: [USER, COLLEAGUE]}, **NO_HINTS)
     site.learn("spam", pitch(999))
     return site
 
@@ -88,7 +88,7 @@ def test_the_original_address_is_believed_only_above_the_mtas_received_line(tmp_
     original, mta = f"X-Original-To: {SALES}\r\n".encode(), b"Received: from a\r\n\tby mx with ESMTP\r\n"
     dovecot = b"Received: from mx\r\n\tby mx with LMTP\r\n"
     tops = (original + mta, dovecot + original + mta, mta + original, mta + dovecot + original)
-    assert [site.verdict(top + pitch()).reason for top in tops] == ["exempt"] * 2 + ["untrained"] * 2
+    assert [site.verdict(top + pitch()).reason for top in tops] == ["exempt"] * 2 + ["model"] * 2
 
 
 def test_forgetting_a_reader_leaves_the_address_with_the_others(site):
