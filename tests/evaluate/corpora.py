@@ -8,6 +8,27 @@ from spamd.evaluate.sample import Sample
 from spamd.mailboxes.stored import Stored
 from tests.rigs import letters
 
+_TEXTS = {
+    "en": "Thank you for your message. We will send you the documents at the beginning of next week.",
+    "de": "Vielen Dank für Ihre Nachricht. Wir schicken Ihnen die Unterlagen Anfang nächster Woche zu.",
+    "ru": "Спасибо за ваше сообщение. Мы отправим вам все необходимые документы в начале следующей недели.",
+    "ja": "ご連絡ありがとうございます。必要な書類は来週の初めにお送りしますので、少々お待ちください。",
+}
+_MARKS = {
+    "personal": {},
+    "newsletter": {"List_Unsubscribe": "<https://example.org/leave>"},
+    "notice": {"sender": "no-reply@example.org"},
+    "bounce": {"sender": "MAILER-DAEMON@example.org"},
+}
+
+
+def of_kind(kind, count):
+    return [letters.letter(f"{kind} {n}", _TEXTS["en"], number=n, **_MARKS[kind]) for n in range(count)]
+
+
+def in_language(language, count):
+    return [letters.letter(str(n), _TEXTS[language], number=n) for n in range(count)]
+
 
 def mixed(count):
     """(label, raw), every third one spam."""

@@ -8,8 +8,10 @@ from email.utils import formatdate
 
 import pytest
 
+from tests.evaluate.corpora import in_language, of_kind
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
+from tests.rigs.site import NO_HINTS
 
 MARCH = 1_772_400_000
 
@@ -91,11 +93,34 @@ def test_past_the_retention_it_says_so_and_takes_the_newest(site, root):
 
 
 def test_an_import_leaves_a_working_filter_and_an_estimate(site, tmp_path):
+    site.configure(**NO_HINTS)
     fill(tmp_path / "Inbox", map(letters.ham, range(150)))
     fill(tmp_path / "Spam", map(letters.spam, range(150)))
     text = site.run("import", tmp_path / "Inbox", tmp_path / "Spam").stdout.decode()
-    assert "ham tagged    0.0%  (0 of 30; 95% interval 0.0% to 11.4%)" in text
+    assert "ham tagged   0 of 30, so expect at most 11.4%" in text and "0.0%" not in text
+    assert "only for mail like the newest in these folders" in text
+    assert "  newsletters: none\n" in text and "personal mail" not in text
     assert site.json("check", "-", stdin=letters.spam(999))[0]["label"] == "spam"
+
+
+def test_the_estimate_keeps_its_json_keys(site, tmp_path):
+    fill(tmp_path / "Inbox", map(letters.ham, range(110)))
+    fill(tmp_path / "Spam", map(letters.spam, range(110)))
+    (found,) = site.json("import", tmp_path / "Inbox", tmp_path / "Spam")
+    assert found["estimate"].keys() == {"taught", "false_positives", "missed"}
+    assert found["estimate"]["missed"].keys() == {"wrong", "scored", "percent", "low_percent", "high_percent"}
+    assert found["variety"]["ham_by_kind"]["personal"] == 110
+    assert found["variety"]["lacking_kinds"] == ["newsletter", "notice", "bounce"]
+
+
+def test_a_dry_run_says_which_good_mail_is_lacking_and_what_to_do(site, tmp_path):
+    fill(tmp_path / "Inbox", [*of_kind("personal", 20), *of_kind("newsletter", 20), *of_kind("notice", 3)])
+    fill(tmp_path / "Spam", in_language("de", 25))
+    text = site.run("import", "--dry-run", tmp_path / "Inbox", tmp_path / "Spam").stdout.decode()
+    assert text.partition("few or no good examples of:\n")[2].startswith(
+        "  automatic notices and receipts: 3\n  bounces: none\n  mail in German: none, against 25 spam\nGood"
+    )
+    assert "spamd learn ham PATH" in text
 
 
 def test_mail_without_a_junk_folder_gets_advice(site, tmp_path):

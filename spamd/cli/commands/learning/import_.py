@@ -1,5 +1,7 @@
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -10,6 +12,7 @@ from spamd.cli.importing import UNOPENED_DAYS, ImportPlan, make_plan
 from spamd.cli.output import counted, json_option, print_json, print_table, progress, warn
 from spamd.config.settings import Settings
 from spamd.evaluate.holdout import FEWEST_SCORED, HELD_OUT, Estimate, estimate
+from spamd.evaluate.variety import MailKind, Variety, variety_of
 from spamd.failures import MissingInput
 from spamd.lesson import HAM, SPAM
 from spamd.mailboxes.folder_names import Role
@@ -25,6 +28,19 @@ _LEFT_OUT = {
     "disputed": "filed both as ham and as spam",
     "too_old": "older than the newest {limit:,}, which is all that retention.lessons keeps",
 }
+_KINDS = {
+    MailKind.PERSONAL: "personal mail",
+    MailKind.NEWSLETTER: "newsletters",
+    MailKind.NOTICE: "automatic notices and receipts",
+    MailKind.BOUNCE: "bounces",
+}
+_LANGUAGES = {  # others are shown by their code
+    "ar": "Arabic", "cs": "Czech", "de": "German", "el": "Greek", "en": "English", "es": "Spanish",
+    "fa": "Persian", "fr": "French", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian",
+    "ja": "Japanese", "ko": "Korean", "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian",
+    "ru": "Russian", "sv": "Swedish", "th": "Thai", "tr": "Turkish", "uk": "Ukrainian", "vi": "Vietnamese",
+    "zh": "Chinese",
+}  # fmt: skip
 
 
 @click.command(epilog="Example: spamd import --dry-run /var/vmail")
@@ -48,7 +64,7 @@ def command(
     dovecot_config: Path | None,
     as_json: bool,
 ) -> None:
-    """Learn from the mail that you already have, and estimate the accuracy.
+    """Learn from the mail that you already have, say what it lacks, and estimate the accuracy.
 
     A PATH is a Maildir, an mbox or a whole mail root. Junk folders teach spam; Trash, Drafts and Sent
     are skipped; the others teach ham. It is safe to repeat.
@@ -69,10 +85,12 @@ def command(
         if not as_json:
             _print_plan(folders, plan, settings, dry_run)
         learned, known, found = 0, 0, None
-        if not dry_run:
-            with meanwhile(lambda: estimate(plan.mail, plan.lesson, settings)) as trial:
+        if dry_run:
+            variety = _variety(plan)
+        else:
+            with meanwhile(lambda: (estimate(plan.mail, plan.lesson, settings), _variety(plan))) as trial:
                 learned = _learn(settings, plan)
-                known, found = taken - learned, trial.result()
+                known, (found, variety) = taken - learned, trial.result()
     if as_json:
         print_json(
             {
@@ -84,12 +102,20 @@ def command(
                 "learned": learned,
                 "known": known,
                 "estimate": asdict(found) if found else None,
+                "variety": asdict(variety),
             }
         )
-    elif not dry_run:
-        click.echo(f"Learned {counted(learned, 'message')}{f'; {known:,} known already' if known else ''}.")
-        _print_estimate(found)
+    else:
+        if not dry_run:
+            already = f"; {known:,} known already" if known else ""
+            click.echo(f"Learned {counted(learned, 'message')}{already}.")
+            _print_estimate(found)
+        _print_gaps(variety)
     passed.refuse_locked_mail()
+
+
+def _variety(plan: ImportPlan) -> Variety:
+    return variety_of(map(plan.lesson, chain(*plan.mail.values())))
 
 
 def _learn(settings: Settings, plan: ImportPlan) -> int:
@@ -129,8 +155,26 @@ def _print_estimate(found: Estimate | None) -> None:
         return
     click.echo(f"\nA trial model learned {found.taught:,} older messages, and scored the newest unseen:")
     for name, rate in (("ham tagged ", found.false_positives), ("spam missed", found.missed)):
-        click.echo(
-            f"  {name}  {rate.percent:4.1f}%  ({rate.wrong:,} of {rate.scored:,}; "
-            f"95% interval {rate.low_percent:.1f}% to {rate.high_percent:.1f}%)"
-        )
-    click.echo("This takes your folders to be sorted right, and new mail to be like the newest in them.")
+        bound = math.ceil(10 * rate.high_percent) / 10
+        click.echo(f"  {name}  {rate.wrong:,} of {rate.scored:,}, so expect at most {bound:.1f}%")
+    click.echo(
+        "Each bound is the top of a 95% interval. It holds only for mail like the newest in these folders,\n"
+        "and only if they are sorted right."
+    )
+
+
+def _print_gaps(variety: Variety) -> None:
+    gaps = [(_KINDS[kind], variety.ham_by_kind[kind], "") for kind in variety.lacking_kinds]
+    for gap in variety.lacking_languages:
+        name = _LANGUAGES.get(gap.language, f'the language "{gap.language}"')
+        gaps.append((f"mail in {name}", gap.ham, f", against {gap.spam:,} spam"))
+    if not gaps:
+        return
+    click.echo("\nThese folders have few or no good examples of:")
+    for name, count, against in gaps:
+        click.echo(f"  {name}: {count or 'none'}{against}")
+    click.echo(
+        "Good mail of these kinds is likelier to be tagged. If you get any, teach a few dozen of each\n"
+        "with `spamd learn ham PATH`, or add a skipped folder that holds some with --ham FOLDER.\n"
+        "Until then, ask your users to look through their tagged mail and report the mistakes."
+    )
