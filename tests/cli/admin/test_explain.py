@@ -6,6 +6,7 @@ from spamd.service.admin.meanings import meaning_of
 from spamd.service.admin.summary import summary
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER
+from tests.rigs.site import NO_HINTS
 
 MIXED = letters.letter("Agenda", "The casino jackpot is at http://prizes.example.net/claim, see the minutes")
 
@@ -30,7 +31,7 @@ def test_the_evidence_is_readable_and_adds_up_to_the_score_of_check(desk):
 
 
 def test_an_id_shows_the_score_then_and_now(new_desk):
-    desk = new_desk(features={"hints": False})
+    desk = new_desk(**NO_HINTS)
     key, then = desk.receive(letters.spam(1)), desk.verdict(letters.spam(1))
     why = explained(desk.train(30), key.upper())
     assert (why["on_arrival"]["score"], why["on_arrival"]["reason"]) == (then.score, "untrained")
@@ -83,7 +84,7 @@ def test_evidence_is_in_plain_words(desk):
 
 
 def test_an_override_names_the_report_behind_it(new_desk, database_url):
-    desk = new_desk(database=database_url, features={"hints": False})
+    desk = new_desk(database=database_url, **NO_HINTS)
     desk.receive(letters.pitch(1))
     desk.report(letters.attached(letters.pitch(1)))
     desk.learn(
