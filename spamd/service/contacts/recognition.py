@@ -96,10 +96,12 @@ class Recognition:
             is_logged_in = any(x.startswith("auth=pass") for x in self._excerpt.authentication)
             return None if is_logged_in else Fact.OWN_DOMAIN
         has_failed = any(x.startswith("dmarc=fail") for x in self._excerpt.authentication)
-        was_proven = any(party(self._sender) in circle.proven for circle in self._circles)
-        if not (was_proven or (has_failed and self._is_written_to(self._sender))):
+        if not (self._had_proof() or (has_failed and self._is_written_to(self._sender))):
             return None
         return Fact.FORGED_SERVICE if is_role(self._sender) else Fact.FORGED
+
+    def _had_proof(self) -> bool:
+        return any(party(self._sender) in circle.proven for circle in self._circles)
 
     def _is_vouched_for(self, said: dict[str, bool]) -> bool:
         if self._is_written_to(self._sender):
@@ -116,9 +118,13 @@ class Recognition:
             fact = None if self._sender in addresses else Fact.COLLEAGUES_NAME
         else:
             owners = [x.names[key] for x in self._circles if key in x.names]
-            fact = Fact.KNOWN_NAME if owners and self._domain.partition(".")[0] not in owners else None
+            is_borrowed = owners and self._domain.partition(".")[0] not in owners
+            fact = Fact.KNOWN_NAME if is_borrowed and not self._is_own_regular() else None
         # A list that takes the place of the author's address keeps the name.
         return None if fact and _OF_A_LIST.search(self._excerpt.headers) and self._has_reply_to_us() else fact
+
+    def _is_own_regular(self) -> bool:
+        return self._had_proof() and party(self._sender) in self._book.regulars
 
     def _has_reply_to_us(self) -> bool:
         address = normal(reply_address(self._excerpt))

@@ -89,3 +89,10 @@ def test_a_private_address_that_the_site_knows_is_no_impostor(tmp_path, vouching
         site.report(attached(note(PRIVATE)), "ham@example.com", "third@example.com")
     assert site.facts(note(PRIVATE)) == {Fact.NOTHING}
     assert site.facts(note(PRIVATE, "fail")) == {Fact.COLLEAGUES_NAME}
+
+
+def test_a_sender_of_long_standing_does_not_borrow_their_own_name_when_proof_is_missing(tmp_path):
+    site = CheckingSite(tmp_path)
+    site.hear_for_weeks(note(PRIVATE))
+    assert [site.facts(note(PRIVATE, x)) for x in (None, "fail")] == [{Fact.NOTHING}, {Fact.FORGED}]
+    assert site.facts(note("Cy Young <cy2@freemail.example>")) == {Fact.KNOWN_NAME}
