@@ -53,6 +53,9 @@ class Tether:
     def silent_seconds(self) -> float:
         return time.monotonic() - float(struct.unpack_from("d", self._memory)[0])
 
+    def is_stalled(self, patience: float) -> bool:
+        return not self.is_ready or self.silent_seconds > patience
+
 
 class Lifeline:
     """A pipe that only the supervisor can write to. It ends with the supervisor, even on SIGKILL."""

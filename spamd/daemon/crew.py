@@ -17,7 +17,8 @@ from spamd.service.service import Service
 from spamd.store.store import Store
 
 WORKER_PATIENCE, TRAINER_PATIENCE = 60, 600  # seconds without a sign of life
-STALLED_SECONDS = 5 * worker.BEAT_SECONDS  # after which /healthz says so
+# After which /healthz says so. One of the trainer's steps may be a checkpoint, or an hour's silence.
+WORKER_STALLED_SECONDS, TRAINER_STALLED_SECONDS = 5 * worker.BEAT_SECONDS, 60
 
 
 class Crew:
@@ -51,9 +52,10 @@ class Crew:
     def _vitals(self) -> Vitals:
         """For the dashboard, which is forked last and so shares every other child's tether."""
         workers = [child.link for child in self.children if child.name.startswith("worker")]
-        stalled = sum(not link.is_ready or link.silent_seconds > STALLED_SECONDS for link in workers)
+        stalled = sum(link.is_stalled(WORKER_STALLED_SECONDS) for link in workers)
+        is_trainer_stalled = self.children[0].link.is_stalled(TRAINER_STALLED_SECONDS)
         has_faults = any(child.link.has_fault for child in self.children)
-        return Vitals(len(workers), stalled, has_faults, self._model.epoch)
+        return Vitals(len(workers), stalled, has_faults, self._model.epoch, is_trainer_stalled)
 
     def _start(
         self, name: str, doors: list[str], run: Callable[[Store, Counters, Tether], None], patience: float

@@ -79,6 +79,16 @@ def test_the_reporter_is_the_login(exim, daemon):
     await_match(daemon, missed, "postmaster@example.com")
 
 
+def test_other_recipients_of_a_report_see_no_login_and_a_claimed_one_is_not_believed(exim, daemon):
+    assert exim.send(miss(4, topic=3), to=("postmaster@example.com",))[0] == 250
+    missed = exim.take("postmaster").replace(b"\n", b"\r\n")
+    raw = b"Comments: spamd-login=colleague\r\n" + letters.inline(missed)
+    to = ("spam@example.com", "friend@example.org")
+    assert exim.send(raw, sender=USER, to=to, login="postmaster")[0] == 250
+    await_match(daemon, missed, "postmaster@example.com")
+    assert b"postmaster" not in exim.take("outside").partition(b"\n\n")[0]
+
+
 def test_a_useless_report_bounces_with_advice(exim):
     report(exim, letters.letter("spam", "this is spam", USER))
     assert b"Nothing to learn from" in exim.take()

@@ -42,7 +42,16 @@ class Path(msgspec.Struct, frozen=True, gc=False):
         """
         if (given := self.value("ORCPT")) is None:
             return self.address
-        return Path(_XTEXT.sub(lambda code: chr(int(code[1], 16)), given.partition(";")[2])).address
+        return Path(_from_xtext(given.partition(";")[2])).address
+
+    @property
+    def login(self) -> str | None:
+        """Who submitted the message, by MAIL's AUTH parameter (RFC 4954 5).
+
+        >>> Path("", ("AUTH=ann+2Bx",)).login, Path("", ("AUTH=<>",)).login
+        ('ann+x', None)
+        """
+        return Path(_from_xtext(self.value("AUTH") or "").strip("<>")).address[:254] or None
 
     def value(self, keyword: str) -> str | None:
         for parameter in self.parameters:
@@ -50,6 +59,10 @@ class Path(msgspec.Struct, frozen=True, gc=False):
             if name.upper() == keyword:
                 return value
         return None
+
+
+def _from_xtext(text: str) -> str:
+    return _XTEXT.sub(lambda code: chr(int(code[1], 16)), text)
 
 
 def parse_path(keyword: str, argument: str) -> Path | None:

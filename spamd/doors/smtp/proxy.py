@@ -27,23 +27,28 @@ DOT_SECONDS = 580.0
 
 class Proxy:
     def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
-        self.service = service
-        self.gate = gate
+        self.size_limit, self._relay_seconds = gate.limits.message_size, gate.limits.relay_seconds
         self.trusted = isinstance(listener, Outbound)
         self.lmtp = isinstance(listener, Inbound) and listener.protocol == "lmtp"
         self.before_queue = isinstance(listener, Inbound) and listener.before_queue
-        self.name = Name.of("outbound" if self.trusted else "inbound", service.settings)
+        name = Name.of("outbound" if self.trusted else "inbound", service.settings)
+        self.hostname = name.host
         self.tls = server_context(listener.tls) if listener.tls else None
-        self.next_hop = _next_hop(listener, self.name)
-        self.loops = LoopWatch(self.name)
+        self.next_hop = _next_hop(listener, name)
+        # One SMTP reply cannot carry mixed results, so a queueing MTA is asked to bring the others later.
+        # Before the queue Postfix cannot: it defers the whole message if the replies to RCPT differ.
+        self.takes_one_recipient = self.next_hop.replies_per_recipient and not (
+            self.lmtp or self.before_queue
+        )
+        self.loops = LoopWatch(name)
         self.reports = ReportRouter(service, gate, self.acknowledge)
-        self._way_out = _next_hop(service.settings.outbound, self.name)
+        self._way_out = _next_hop(service.settings.outbound, name)
         self._acknowledging: set[asyncio.Task[None]] = set()
 
     def deadline(self, usual_seconds: float) -> float:
         """When, on the loop's clock, to stop waiting for the next hop over a reply that begins now."""
         seconds = LIVE_CLIENT_SECONDS if self.before_queue else usual_seconds
-        return asyncio.get_running_loop().time() + (self.gate.limits.relay_seconds or seconds)
+        return asyncio.get_running_loop().time() + (self._relay_seconds or seconds)
 
     def acknowledge(self, recipient: str, raw: bytes) -> None:
         """Send the mail that answers a report, without holding up the reply. Best effort."""

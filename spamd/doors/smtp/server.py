@@ -10,17 +10,17 @@ import functools
 import logging
 import re
 import ssl
+from collections.abc import Callable, Mapping
 
 from aiosmtpd.smtp import SMTP, Envelope, Session, syntax
 
 from spamd.doors.listening.answers import OVERFLOWS, answer_to_failure
 from spamd.doors.listening.client import Client
 from spamd.doors.listening.door import log_fault
-from spamd.doors.listening.scanner import Scanner
 from spamd.doors.listening.spool import Overflow
 from spamd.doors.listening.stream import LineTooLong
 from spamd.doors.smtp import reply as replies
-from spamd.doors.smtp.arguments import XFORWARD_NAMES, parse_path, parse_recipient, parse_xforward
+from spamd.doors.smtp.arguments import XFORWARD_NAMES, Path, parse_path, parse_recipient, parse_xforward
 from spamd.doors.smtp.dots import SLICE, Unstuffer
 from spamd.doors.smtp.proxy import Proxy
 from spamd.doors.smtp.reply import Reply, reply
@@ -62,12 +62,12 @@ class Server(SMTP):
     session: Session
     smtp_AUTH = None  # type: ignore[assignment]  # keeps it out of HELP
 
-    def __init__(self, proxy: Proxy, scanner: Scanner) -> None:
-        super().__init__(Hooks(), hostname=proxy.name.host, loop=asyncio.get_running_loop())
+    def __init__(self, proxy: Proxy, begin: Callable[[Path, Mapping[str, str]], Transaction]) -> None:
+        super().__init__(Hooks(), hostname=proxy.hostname, loop=asyncio.get_running_loop())
         self.tls = proxy.tls
         self._proxy = proxy
-        self._scanner = scanner
-        self._size_limit = proxy.gate.limits.message_size
+        self._begin_transaction = begin
+        self._size_limit = proxy.size_limit
         self._commands = {verb: getattr(self, f"smtp_{verb}") for verb in VERBS}
         self._commands |= (
             {"LHLO": self.smtp_EHLO} if proxy.lmtp else {"EHLO": self.smtp_EHLO, "HELO": self.smtp_HELO}
@@ -153,7 +153,7 @@ class Server(SMTP):
             return self._complain(501, "5.5.4 Syntax: MAIL FROM:<address> [parameters]")
         if overflow := self._client.spool.foresee(int(size)):
             return self._say(replies.prose(OVERFLOWS[overflow]))
-        self._transaction = Transaction(self._proxy, self._scanner, sender, self._xforward)
+        self._transaction = self._begin_transaction(sender, self._xforward)
         self._client.busy = True
         return self._say(replies.SENDER_OK)
 

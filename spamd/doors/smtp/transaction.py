@@ -21,7 +21,7 @@ from spamd.mail.edits import splice, untagged_reply
 from spamd.mail.login import without_login
 from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies
-from spamd.service.service import Incoming, Scan
+from spamd.service.service import Incoming, Scan, Service
 
 log = logging.getLogger(__name__)
 MAX_RECIPIENTS = 1000  # as Postfix's smtpd_recipient_limit
@@ -29,18 +29,21 @@ OUTCOMES = {2: "delivered", 4: "deferred", 5: "refused"}
 
 
 class Transaction:
-    def __init__(self, proxy: Proxy, scanner: Scanner, sender: Path, xforward: Mapping[str, str]) -> None:
+    def __init__(
+        self, proxy: Proxy, service: Service, scanner: Scanner, sender: Path, xforward: Mapping[str, str]
+    ) -> None:
         self.recipients: list[Path] = []  # all that were accepted, feedback addresses too
-        self._proxy = proxy
-        self._service = proxy.service
-        self._scanner = scanner
+        self._proxy, self._service, self._scanner = proxy, service, scanner
+        self._next_hop, self._loops, self._reports = proxy.next_hop, proxy.loops, proxy.reports
         self._sender = sender
         self._xforward = xforward
         client, helo = xforward.get("ADDR", ""), xforward.get("HELO", "")  # xtext leaves a valid one as it is
+        # Exim writes AUTH= itself. Postfix, which sends XFORWARD, passes its client's claim on unchecked.
+        login = sender.login if proxy.trusted and not xforward else None
         self._from = Envelope(
-            sender.address, (), proxy.trusted, queue_id=xforward.get("IDENT", ""), client=client
+            sender.address, (), proxy.trusted, login, xforward.get("IDENT", ""), client=client
         )
-        self._delivery = proxy.next_hop.begin(sender, xforward)
+        self._delivery = self._next_hop.begin(sender, xforward)
         self._relayed: list[Path] = []  # those that `_delivery` has accepted
         self._deadline = 0.0
         self._inquiry = None if proxy.trusted else scanner.inquire(client, helo, sender.address)
@@ -50,12 +53,10 @@ class Transaction:
         self._deadline = proxy.deadline(RCPT_SECONDS)
         if len(self.recipients) >= MAX_RECIPIENTS:
             return replies.TOO_MANY_RECIPIENTS
-        if proxy.reports.feedback_address(recipient.address, recipient.original, self._from):
+        if self._reports.feedback_address(recipient.address, recipient.original, self._from):
             self.recipients.append(recipient)
             return replies.RECIPIENT_OK
-        # One SMTP reply cannot carry mixed results, so a queueing MTA is asked to bring the others later.
-        # Before the queue Postfix cannot: it defers the whole message if the replies to RCPT differ.
-        if self._relayed and proxy.next_hop.replies_per_recipient and not (proxy.lmtp or proxy.before_queue):
+        if self._relayed and proxy.takes_one_recipient:
             return replies.ONE_RECIPIENT
         answer = await self._offer(recipient)
         if answer.ok:
@@ -69,7 +70,7 @@ class Transaction:
         self._deadline = proxy.deadline(DOT_SECONDS)
         envelope = self._envelope(ordinary)
         if proxy.trusted or ordinary != self._relayed:  # else RCPT has shown that it is no report
-            routed = await proxy.reports.route(raw, envelope)
+            routed = await self._reports.route(raw, envelope)
         if routed:
             ordinary = [path for path, flag in zip(ordinary, routed.is_report, strict=True) if not flag]
             envelope = self._envelope(ordinary)
@@ -90,7 +91,7 @@ class Transaction:
         self._delivery.close()
 
     async def _offer(self, recipient: Path) -> Reply:
-        loops = self._proxy.loops
+        loops = self._loops
         origin = loops.origin(self._xforward) if self._xforward else None
         if origin is None:
             return await self._delivery.add(recipient, self._deadline)
@@ -103,7 +104,7 @@ class Transaction:
             loops.leave(request)
 
     async def _send_out(self, raw: bytes, envelope: Envelope, recipients: list[Path]) -> Reply:
-        if self._proxy.loops.laps(raw) >= MAX_LAPS:
+        if self._loops.laps(raw) >= MAX_LAPS:
             return _loop()
         message = without_login(untagged_reply(raw, self._service.tags_to_remove))
         result = replies.one_for_all(await self._send(message, recipients))
@@ -113,7 +114,7 @@ class Transaction:
 
     async def _filter(self, raw: bytes, envelope: Envelope, recipients: list[Path]) -> Reply:
         """Recipients whose verdicts differ get a copy each. They still share one reply."""
-        if (laps := self._proxy.loops.laps(raw)) >= MAX_LAPS:
+        if (laps := self._loops.laps(raw)) >= MAX_LAPS:
             return _loop()
         scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_VERDICT), self._inquiry)
         if self._proxy.before_queue and all(scan.refuse for scan in scans):
@@ -137,7 +138,7 @@ class Transaction:
         """A reply for each recipient. Those with one scan and one fate are remembered as one message."""
         scans = await self._scanner.scan(Incoming(raw, envelope, Copies.BY_SCORE), self._inquiry)
         by_place = {place: scan for scan in scans for place in scan.recipients}
-        laps = self._proxy.loops.laps(raw)
+        laps = self._loops.laps(raw)
         fates: dict[tuple[str, str], dict[int, Reply]] = defaultdict(dict)
         try:
             for place, recipient in enumerate(recipients):
@@ -168,14 +169,14 @@ class Transaction:
 
     async def _relay(self, raw: bytes, scan: Scan, laps: int, recipients: list[Path]) -> list[Reply]:
         message = await edit_headers(splice, raw, scan.edits)
-        self._proxy.loops.note(scan.id, laps)
+        self._loops.note(scan.id, laps)
         return await self._send(message, recipients)
 
     async def _send(self, message: Pieces, recipients: list[Path]) -> list[Reply]:
         if recipients != self._relayed:
             # SMTP cannot take a recipient back, so these get a transaction of their own.
             self._delivery.close()
-            self._delivery = self._proxy.next_hop.begin(self._sender, self._xforward)
+            self._delivery = self._next_hop.begin(self._sender, self._xforward)
             for recipient in recipients:  # they share one reply, so it is all of them or none
                 if not (answer := await self._delivery.add(recipient, self._deadline)).ok:
                     return [answer if len(recipients) == 1 else replies.CHANGED_ITS_MIND]

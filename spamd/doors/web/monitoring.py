@@ -73,12 +73,13 @@ class Monitoring:
         if database == "up" and vitals.has_faults:
             database = "failing"
         is_down = vitals.stalled == vitals.workers
+        stalled = {"stalled_workers": vitals.stalled, "stalled_trainer": vitals.is_trainer_stalled}
+        stalled = {name: value for name, value in stalled.items() if value}
         health = {
-            "status": "down" if is_down else "degraded" if vitals.stalled or database != "up" else "ok",
+            "status": "down" if is_down else "degraded" if stalled or database != "up" else "ok",
             "database": database,
             "model": "ready" if self._service.is_ready else "untrained",
         }
-        stalled = {"stalled_workers": vitals.stalled} if vitals.stalled else {}
         return web.json_response(health | stalled, status=503 if is_down else 200)
 
     async def metrics(self, request: web.Request) -> web.Response:

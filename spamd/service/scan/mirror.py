@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
+from spamd.mail.excerpt import Excerpt
 from spamd.service.contacts.book import LIFETIMES, LIMITS, MAX_PAIRS, ContactBook
 from spamd.service.scan.lists import Lists
 from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
@@ -17,8 +18,9 @@ _WRITING_SLACK = 2.0
 
 
 class Mirror:
-    def __init__(self, settings: Settings, store: Store) -> None:
-        self._settings, self._store = settings, store
+    def __init__(self, settings: Settings, store: Store, only_for: Excerpt | None = None) -> None:
+        """A mirror that is `only_for` one message loads just the overrides that could bear on it."""
+        self._settings, self._store, self._only_for = settings, store, only_for
         self._lock = threading.Lock()
         self.overrides = Overrides(settings)
         self.lists, self._list_stamp = Lists(settings.policy), 0
@@ -68,6 +70,7 @@ class Mirror:
         self._loaded_at, self._loaded_position, self._polled_at = now, head.position, now
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:
+        since = now - overrides.memory
         overrides.add(
-            self._store.feed.stated(after, head.position, now - overrides.memory, MAX_OVERRIDES), now
+            self._store.feed.stated(after, head.position, since, MAX_OVERRIDES, self._only_for), now
         )

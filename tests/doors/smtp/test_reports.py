@@ -21,6 +21,16 @@ async def test_a_report_needs_no_next_hop(start):
     assert not proxy.service.outbound
 
 
+@pytest.mark.parametrize(("xforward", "login"), [(False, "ann+x"), (True, None)])
+async def test_the_login_in_mail_from_counts_unless_postfix_passed_it_on(proxy, xforward, login):
+    mta = await proxy.outbound.connect()
+    if xforward:
+        await mta.say("XFORWARD ADDR=192.0.2.1")
+    for line in (f"MAIL FROM:<{USER}> AUTH=ann+2Bx", f"RCPT TO:<{SPAM}>", "DATA", "Subject: x\r\n\r\n."):
+        await mta.say(line)
+    assert [envelope.login for _, envelope in proxy.service.reports] == [login]
+
+
 async def test_a_report_is_acknowledged_after_its_commit_while_other_mail_flows(proxy):
     committed = threading.Event()
     proxy.service.on_report = committed.wait

@@ -7,6 +7,7 @@ import click
 from spamd.cli import site
 from spamd.cli.bulk import in_batches
 from spamd.cli.output import json_option, print_json, printable, progress, warn
+from spamd.mail.excerpt import Excerpt
 from spamd.mailboxes.passed_over import PassedOver
 from spamd.mailboxes.stored import Stored, find_messages, read_mail
 from spamd.service.scan.judge import Case, Judge
@@ -29,13 +30,10 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
     settings = site.settings()
     passed = PassedOver()
     messages, store = find_messages(paths, passed), site.store(settings)
-    model, mirror, read = site.trained(settings, store).model, Mirror(settings, store), Reader(settings)
-    judge, now = Judge(settings, lambda: model, mirror), time.time()
+    model, read, now = site.trained(settings, store).model, Reader(settings), time.time()
     users = (site.user(settings, user),) if user else ()
-    mirror.refresh(now)
-    store.close()  # each process that shares the work connects for itself
 
-    def check(batch: Sequence[Stored]) -> tuple[list[tuple[str, Verdict]], PassedOver]:
+    def read_batch(batch: Sequence[Stored]) -> tuple[list[str], list[Excerpt], PassedOver]:
         names, unread = [], PassedOver()
 
         def raws() -> Iterator[bytes]:
@@ -46,7 +44,17 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
                     names.append(message.name)
                     yield raw
 
-        excerpts = read.streamed(raws())
+        excerpts = list(read.streamed(raws()))
+        return names, excerpts, unread
+
+    single = read_batch(messages) if len(messages) == 1 else None
+    mirror = Mirror(settings, store, only_for=next(iter(single[1]), None) if single else None)
+    judge = Judge(settings, lambda: model, mirror)
+    mirror.refresh(now)
+    store.close()  # each process that shares the work connects for itself
+
+    def check(batch: Sequence[Stored]) -> tuple[list[tuple[str, Verdict]], PassedOver]:
+        names, excerpts, unread = single or read_batch(batch)
         verdicts = judge.verdicts([judge.cases(Case(x), [Recipient(*users)])[0] for x in excerpts], now)
         return list(zip(names, verdicts, strict=True)), unread
 
