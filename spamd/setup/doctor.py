@@ -1,6 +1,6 @@
 """All the checks, in the order in which one would fix them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from spamd.config.load import DEFAULT_PATH, load_settings
@@ -17,16 +17,20 @@ from spamd.setup.postfix_checks import check_postfix
 from spamd.setup.unit_checks import check_unit
 
 
-def examine(config: Path | None, postfix_folder: Path | None, with_dns: bool = True) -> Iterator[Finding]:
-    """Each finding once."""
+def examine(
+    config: Path | None, postfix_folder: Path | None, without: Collection[object] = ()
+) -> Iterator[Finding]:
+    """Each finding once. A caller may run the checks of the database and the DNS itself."""
     seen = set()
-    for finding in _findings(config, postfix_folder, with_dns):
+    for finding in _findings(config, postfix_folder, without):
         if finding not in seen:
             seen.add(finding)
             yield finding
 
 
-def _findings(config: Path | None, postfix_folder: Path | None, with_dns: bool) -> Iterator[Finding]:
+def _findings(
+    config: Path | None, postfix_folder: Path | None, without: Collection[object]
+) -> Iterator[Finding]:
     try:
         settings = load_settings(config)
     except BadSettings as failure:
@@ -36,10 +40,10 @@ def _findings(config: Path | None, postfix_folder: Path | None, with_dns: bool) 
         yield ok(f"the settings in {config or DEFAULT_PATH} are valid")
     else:
         yield warning(f"there is no {DEFAULT_PATH}, so the defaults apply", "Run `spamd init`")
-    yield from check_database(settings)
+    yield from check_database(settings) if check_database not in without else ()
     yield from check_ports(settings)
     yield from check_refusing(settings, settings.listeners)
-    yield from check_dns(settings) if with_dns else ()
+    yield from check_dns(settings) if check_dns not in without else ()
     yield from check_unit(settings)
     yield from check_dovecot(settings)
     if is_installed():

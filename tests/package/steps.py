@@ -6,7 +6,7 @@ import smtplib
 import threading
 from collections import Counter
 
-from spamd.setup.apply.probe import GTUBE
+from spamd.service.scan.policy import GTUBE
 from tests.rigs import letters
 from tests.rigs.letters import USER
 from tests.rigs.outside import eventually
@@ -21,7 +21,8 @@ UNDO = "spamd-filter init --undo --yes"
 def state(server):
     """Each name, owner, mode and content where `--apply` writes, and whether the daemon runs."""
     return server.run(
-        "cd /etc; find postfix dovecot spam[d] systemd rc?.d -printf '%p %u %m %l\n' 2> /dev/null | sort\n"
+        "cd /etc; find postfix dovecot spam[d] systemd/system/*/spam[d]* rc?.d "
+        "-printf '%p %u %m %l\n' 2> /dev/null | sort\n"
         "find postfix dovecot spam[d] -type f -exec md5sum {} + 2> /dev/null | sort\n"
         "pgrep -cu spamd-filter || true"
     ).splitlines()

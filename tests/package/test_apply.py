@@ -1,5 +1,6 @@
 """`init --apply` and `--undo` on a server with virtual users, logins and a milter."""
 
+import re
 import smtplib
 
 import pytest
@@ -73,7 +74,7 @@ def test_no_mail_is_lost_on_the_way_in_and_out_and_nothing_is_left(server):
 def test_nothing_changes_unless_the_admin_agrees(server):
     before = state(server)
     declined, unasked = (server.attempt("spamd-filter init --apply", answer) for answer in ("n\n", ""))
-    assert "+    -o content_filter=spamd:[127.0.0.1]:10025" in declined.stdout and declined.returncode
+    assert "+  smtp/inet: content_filter = spamd:[127.0.0.1]:10025" in declined.stdout and declined.returncode
     assert "Give --yes" in unasked.stderr
     assert state(server) == before
 
@@ -86,31 +87,25 @@ def test_a_site_with_another_filter_is_told_why_and_gets_the_lines(server):
     assert state(server) == before
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("systemd-socket-activate -l 127.0.0.1:10027 true", "the daemon did not start"),
-        ("systemd-socket-activate -al 127.0.0.1:10026 --inetd true", "probe"),
-    ],
-    ids=["our port is taken", "the way back's port is taken"],
-)
-def test_a_failed_step_leaves_all_as_it_was(server, fault, cause):
+TAKE_PORT = "systemd-run --collect --unit=fault systemd-socket-activate -al 127.0.0.1:{} --inetd true"
+SET = "spamd-filter init; echo '{}' >> /etc/spamd/spamd.yaml"
+FAULTS = {
+    "another program has 127.0.0.1:10026": TAKE_PORT.format(10026),
+    "the daemon did not start": TAKE_PORT.format(10027),
+    "the probe did not come back": SET.format("networks: [192.0.2.0/24]"),
+    "policy.refuse_above does nothing": SET.format("policy: {refuse_above: 15}"),  # doctor, the last step
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_a_failed_step_leaves_all_as_it_was(server, cause):
+    server.run(FAULTS[cause])
     before = state(server)
-    server.run(f"systemd-run --collect --unit=fault {fault}")
     with mail_flowing(server):
         done = server.attempt(APPLY)
-        server.run("systemctl stop fault")
+    server.attempt("systemctl stop fault")
     assert done.returncode and cause in done.stderr, done.stderr
     assert state(server) == before and not server.run("ls /var/lib/spamd")
-
-
-def test_a_problem_that_doctor_finds_at_the_end_leaves_all_as_it_was(server):
-    server.run("spamd-filter init; echo 'policy: {refuse_above: 15}' >> /etc/spamd/spamd.yaml")
-    before = state(server)
-    with mail_flowing(server):
-        done = server.attempt(APPLY)
-    assert done.returncode == 78 and "policy.refuse_above does nothing" in done.stderr, done.stderr
-    assert state(server) == before
 
 
 def test_a_killed_run_can_be_undone(server):
@@ -128,7 +123,9 @@ def test_the_sites_own_rules_still_apply(server):
         "postconf -P submission/inet/smtpd_reject_unlisted_recipient=yes "
         "submission/inet/smtpd_recipient_restrictions="
         "'check_recipient_access,inline:{closed@example.org=REJECT},permit_sasl_authenticated,reject'\n"
-        "echo 'keep;' > /etc/dovecot/own.sieve; cat > /etc/dovecot/conf.d/95-own.conf",
+        "echo 'keep;' > /etc/dovecot/own.sieve; cat > /etc/dovecot/conf.d/95-own.conf\n"
+        "sed -n '/^mail_plugins = /p' /etc/dovecot/conf.d/95-own.conf >> /etc/dovecot/local.conf\n"
+        "sed -i '/^mail_plugins = /d' /etc/dovecot/conf.d/95-own.conf",
         OWN_SIEVE[dovecot_version()],
     )
     server.run(APPLY)
@@ -138,7 +135,15 @@ def test_the_sites_own_rules_still_apply(server):
     server.submit(letters.inline(letters.pitch(), sender=USER), COLLEAGUE, USER, "spam@example.com")
     eventually(lambda: f"report from={COLLEAGUE} label=spam new=1" in server.journal())
     settings = server.run("doveconf -n -f protocol=lmtp")
-    assert all(x in settings for x in ("own.sieve", "junk.sieve", "quota", "spamd-users"))
+    assert "own.sieve" in settings and "junk.sieve" in settings
+    with server.imap(USER):
+        process = server.run("pgrep -nx imap").strip()
+        assert {"quota", "imap_sieve"} <= set(
+            re.findall(r"lib\d+_(\w+)_plugin", server.run(f"cat /proc/{process}/maps"))
+        )
+        assert {"mail", "spamd-users"} <= set(
+            re.findall(r"[\w-]+", server.run(f"ps -o supgrp:99= {process}"))
+        )
     send_spam(server)
     take(server.maildir("user", "Junk"))
 

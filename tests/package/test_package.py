@@ -39,7 +39,7 @@ def test_from_install_to_purge(server):
         r"/usr/sbin/|/spamd\.service|/init\.d/spamd$", server.run("dpkg -L spamd-filter"), re.M
     )
     assert "no submission port" in server.run("spamd-filter init --apply --yes")
-    assert is_filtered(server)
+    assert is_filtered(server) and "report.sieve" in server.run("doveconf -n")
 
     server.run("postconf -M 'submission/inet=submission inet n - y - - smtpd -o smtpd_sasl_auth_enable=yes'")
     server.run(APPLY)

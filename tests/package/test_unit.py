@@ -52,17 +52,17 @@ def test_the_sandbox_is_in_force(server):
     status = server.run(f"cat /proc/{process}/status")
     assert "NoNewPrivs:\t1" in status and "CapBnd:\t0000000000000000" in status and "Seccomp:\t2" in status
     server.run("install -d -m 777 /srv/open /home/other")
-    inside = f"nsenter --target={process} --mount runuser -u spamd-filter --"
-    assert "Read-only" in server.attempt(f"{inside} touch /srv/open/file").stderr
-    assert server.run(f"{inside} ls /home") == ""
+    inside = f"/proc/{process}/root"
+    assert "Read-only" in server.attempt(f"touch {inside}/srv/open/file").stderr
+    assert server.run(f"ls {inside}/home") == ""
 
 
 def test_the_account_may_have_a_home_to_read(server):
     server.run(
         "install -Do spamd-filter /dev/null /home/spamd-filter/.pgpass; systemctl restart spamd-filter"
     )
-    inside = f"nsenter --target={shown(server, 'MainPID')} --mount"
-    assert server.run(f"{inside} ls -A /home/spamd-filter") == ".pgpass\n"
+    inside = f"/proc/{shown(server, 'MainPID')}/root"
+    assert server.run(f"ls -A {inside}/home/spamd-filter") == ".pgpass\n"
     server.run("rm -r /home/spamd-filter")
 
 

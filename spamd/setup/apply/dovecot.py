@@ -36,13 +36,17 @@ def read_values(protocol: str, folder: Path = FOLDER) -> Values:
     """As that protocol's processes see them. A list of 2.4 is joined by blanks, as 2.3 writes it."""
     values: Values = {}
     path: list[str] = []
-    text = run("doveconf", "-c", folder / "dovecot.conf", "-f", f"protocol={protocol}", "-n")
+    # In 2.4 a protocol's list in braces adds to the general one, which doveconf then leaves out.
+    text = "".join(
+        run("doveconf", "-c", folder / "dovecot.conf", "-f", f"protocol={name}", "-n")
+        for name in ("any", protocol)
+    )
     for line in (x.strip() for x in text.splitlines() if not x.startswith("#")):
         name, equals, value = (x.strip() for x in line.partition(" ="))
         if equals and value == "yes" and path and path[-1] in (*_LISTS, "mail_plugins"):
             values["/".join(path)] = f"{values.get('/'.join(path), '')} {name}".strip()
         elif equals:
-            values["/".join([*path, name]).removeprefix("plugin/")] = value
+            values["/".join([*path, name]).removeprefix("plugin/")] = value.strip('" ')
         elif line.endswith("{"):
             path.append(line.removesuffix("{").strip())
         elif line == "}":
@@ -116,7 +120,7 @@ def _trial(text: str) -> dict[str, Values]:
 
 
 def _lost(before: Values, after: Values, name: str) -> list[str]:
-    return [x for x in _words(before, name) if x not in _words(after, name)]
+    return [x for x in dict.fromkeys(_words(before, name)) if x not in _words(after, name)]
 
 
 def _words(values: Values, name: str) -> list[str]:

@@ -1,10 +1,9 @@
 """Works out all that `init --apply` would change, and changes nothing."""
 
-import difflib
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from spamd.config.load import DEFAULT_PATH, load_settings
@@ -16,6 +15,7 @@ from spamd.setup.apply.record import File, NotUnderstood, Run
 from spamd.setup.apply.stores import find_stores
 from spamd.setup.apply.unit import NAME, find_unit
 from spamd.setup.apply.wiring import plan_wiring
+from spamd.setup.master_cf import Entry
 from spamd.setup.postconf import Postconf
 
 _SOCKET_SETTING = f"""
@@ -28,6 +28,7 @@ local: {{listen: {dovecot.SOCKET}, socket_group: {dovecot.GROUP}}}
 class Plan:
     run: Run
     settings: Settings
+    entries: list[Entry]
     unfed: bytes  # master.cf with the new entries, and no mail sent to them yet
     stores: list[Path]
     notes: list[str]
@@ -38,11 +39,16 @@ class Plan:
         return run.was_enabled and run.was_running and not (run.options or run.entries or run.files)
 
     def lines(self) -> Iterator[str]:
-        run, master_cf = self.run, f"{self.run.postfix_folder}/master.cf"
-        before, after = (
-            x.decode(errors="replace").splitlines() for x in (run.master_before, run.master_after)
+        run = self.run
+        if self.entries or run.options:
+            yield f"+++ {run.postfix_folder}/master.cf"
+        yield from (
+            f"+{line}" for entry in self.entries for line in str(replace(entry, comment="")).splitlines()
         )
-        yield from difflib.unified_diff(before, after, master_cf, master_cf, n=1, lineterm="")
+        for option in run.options:
+            if option.before:
+                yield f"-  {option.service}: {option.name} = {option.before}"
+            yield f"+  {option.service}: {option.name} = {option.after}"
         for file in run.files:
             if file.is_link:
                 yield f"+++ {file.path}, a link to {file.text}"
@@ -84,7 +90,9 @@ def make_plan(postfix: Postconf, first_settings: str | None, earlier: list[Run])
             draft.set(option.service, {option.name: option.after})
         run.master_after = draft.content
     run.entries, run.options = [x.service for x in wiring.entries], wiring.options
-    return Plan(run, settings, unfed, [] if earlier else find_stores(postfix), wiring.notes + notes)
+    return Plan(
+        run, settings, wiring.entries, unfed, [] if earlier else find_stores(postfix), wiring.notes + notes
+    )
 
 
 def _settings_with(addition: str) -> Settings:

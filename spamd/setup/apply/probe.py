@@ -15,19 +15,20 @@ from email.message import EmailMessage
 from spamd.config.addresses import parse_listen
 from spamd.config.settings import Settings
 from spamd.failures import Failure
+from spamd.service.scan.policy import GTUBE
 from spamd.service.users.names import home_domain
 from spamd.setup import master_cf
 from spamd.setup.apply import dovecot
 from spamd.setup.apply.draft import Draft
 from spamd.setup.apply.mail_system import MailSystem
 from spamd.setup.apply.programs import run, wait_for
+from spamd.setup.apply.unit import as_daemon
 from spamd.setup.apply.wiring import FILTERS
 from spamd.store.erasure import erase_user
 from spamd.store.lessons import Selection
 from spamd.store.store import open_store
 
 SECONDS = 90
-GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _HOST = "127.0.0.1"
 _NOBODY = 65534
 
@@ -120,7 +121,7 @@ class Probe:
         )
         report.add_attachment(spam)
         self._send(report, parse_listen(self._settings.outbound.listen or "").port)
-        with contextlib.closing(open_store(self._settings.database)) as store:
+        with as_daemon(url := self._settings.database), contextlib.closing(open_store(url)) as store:
             if not store.lessons.count(Selection(teacher=self._user)):
                 raise Failure("the probe's report taught nothing. See the daemon's log")
 
@@ -128,5 +129,5 @@ class Probe:
         wait_for(lambda: not self._queued("incoming", "active"), SECONDS / 3)  # an acknowledgement, if any
         for queue_id in self._queued("incoming", "active", "deferred", "hold"):
             self._postfix.call("postsuper", "-d", queue_id)
-        with contextlib.closing(open_store(self._settings.database)) as store:
+        with as_daemon(url := self._settings.database), contextlib.closing(open_store(url)) as store:
             erase_user(store, self._user, lambda _: False, time.time())

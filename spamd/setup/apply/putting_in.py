@@ -12,7 +12,8 @@ from spamd.setup.apply.plan import Plan
 from spamd.setup.apply.probe import Probe
 from spamd.setup.apply.record import Run, put, replace_file, write_runs
 from spamd.setup.apply.taking_out import take_out_last
-from spamd.setup.apply.unit import find_unit
+from spamd.setup.apply.unit import as_daemon, find_unit
+from spamd.setup.database_checks import check_database
 from spamd.setup.dns_checks import check_dns
 from spamd.setup.doctor import examine
 from spamd.setup.finding import Finding
@@ -78,7 +79,9 @@ def _connect(plan: Plan, runs: list[Run], say: Callable[[str], None]) -> None:
 
 def _consult_doctor(plan: Plan, show: Callable[[Finding], None]) -> None:
     """Mail is filtered without a resolver too, so trouble with one is shown and undoes nothing."""
-    found = list(examine(None, Path(plan.run.postfix_folder), with_dns=False))
+    with as_daemon(plan.settings.database):
+        found = list(check_database(plan.settings))
+    found += examine(None, Path(plan.run.postfix_folder), without=(check_database, check_dns))
     for finding in (*found, *check_dns(plan.settings)):
         show(finding)
     if problems := [x.text for x in found if x.level == "problem"]:

@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import re
+from itertools import chain
 from pathlib import Path
 
 from spamd.failures import Failure
@@ -10,6 +11,7 @@ from spamd.setup.apply import dovecot
 from spamd.setup.postconf import Postconf
 
 _HOMES = "/home/*"
+_TOO_WIDE = set(map(Path, ("/", "/home", "/srv", "/var", "/var/lib", "/var/spool")))
 _USUAL = ("/var/vmail", "/srv/vmail", f"{_HOMES}/Maildir")
 
 
@@ -18,12 +20,15 @@ def find_stores(postfix: Postconf) -> list[Path]:
     patterns += [f"{_HOMES}/{name}" for name in [postfix.main["home_mailbox"]] if name]
     with contextlib.suppress(Failure):
         patterns += patterns_of(dovecot.read_values("imap")) if dovecot.is_installed() else []
-    found = {Path(x).resolve() for pattern in patterns for x in glob.glob(pattern)}
-    outermost = (x for x in found if len(x.parts) > 2 and found.isdisjoint(x.parents[:-2]))
-    return sorted(
-        x
-        for x in outermost
-        if any(y.is_file() and y.stat().st_size for y in (x, *x.glob("*"))) or any(x.glob("*/*"))
+    found = {Path(x).resolve() for pattern in patterns for x in glob.glob(pattern) if x.startswith("/")}
+    filled = {x for x in found if _has_content(x)}
+    return sorted(x for x in filled if filled.isdisjoint(x.parents))
+
+
+def _has_content(path: Path) -> bool:
+    """Never so for /, /home and their like, which hold more than mail."""
+    return path not in _TOO_WIDE and any(
+        x.is_file() and x.stat().st_size for x in chain([path], path.rglob("*"))
     )
 
 

@@ -62,7 +62,7 @@ def _disconnect(run: Run, postfix: MailSystem, say: Callable[[str], None]) -> No
         for option in run.options:
             draft.revert(option)
         if run.entries:
-            _drop_other_filters(draft, filters, say)
+            _drop_other_filters(draft, run, filters, say)
             postfix.load(draft.content)
             postfix.end_sessions(filters)
             if postfix.is_running() and find_unit().is_running():
@@ -76,9 +76,9 @@ def _disconnect(run: Run, postfix: MailSystem, say: Callable[[str], None]) -> No
         postfix.load(run.master_before if is_as_before else draft.content)
 
 
-def _drop_other_filters(draft: Draft, filters: set[str], say: Callable[[str], None]) -> None:
+def _drop_other_filters(draft: Draft, run: Run, filters: set[str], say: Callable[[str], None]) -> None:
     """Those that the admin added would send mail to a filter that is gone. They join `filters`."""
-    for service, name, value in draft.all_options():
+    for service, name, value in (x for x in draft.all_options() if x[0] not in run.entries):
         if name in FILTERS and (f"{name}={value}" in filters or value.startswith(f"{TRANSPORT}:")):
             say(f"Removing {name} of {service} too, since it sends mail to spamd.")
             filters.add(f"{name}={value}")

@@ -1,5 +1,9 @@
 """The daemon as a system service: under systemd, or else through the package's init script."""
 
+import os
+import pwd
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from spamd.failures import Failure
@@ -26,6 +30,8 @@ class SystemdUnit:
     def disable(self) -> None:
         attempt("systemctl", "disable", SOCKET)
         run("systemctl", "disable", UNIT)
+        if InitScript().is_installed():  # systemctl has made links for it
+            InitScript().disable()
 
     def restart(self) -> None:
         if not succeeds("systemctl", "restart", UNIT):
@@ -65,3 +71,19 @@ class InitScript:
 def find_unit() -> SystemdUnit | InitScript:
     has_systemd = Path("/run/systemd/system").is_dir()  # sd_booted(3)
     return InitScript() if not has_systemd and InitScript().is_installed() else SystemdUnit()
+
+
+@contextmanager
+def as_daemon(database: str) -> Iterator[None]:
+    """PostgreSQL may know the daemon by its account or its .pgpass, and root by neither."""
+    if not database.startswith("postgresql"):
+        yield
+        return
+    account, home = pwd.getpwnam(NAME), os.environ.get("HOME", "/root")
+    os.environ["HOME"] = account.pw_dir
+    os.seteuid(account.pw_uid)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+        os.environ["HOME"] = home

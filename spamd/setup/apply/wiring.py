@@ -1,6 +1,7 @@
 """Which of the site's Postfix entries get which options, so that its own rules and milters still apply."""
 
 import re
+import socket
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -34,6 +35,7 @@ def plan_wiring(settings: Settings, postfix: Postconf, draft: Draft, done: Colle
     theirs = [x for x in postfix.daemons if x.service not in done]
     _check_settings(settings)
     _check_site(postfix, draft.services(), theirs, wiring.entries, [inbound, outbound])
+    _check_ports(wiring.entries)
     has_inbound = has_outbound = any(x.endswith(("/inet", "/pass")) for x in done)
     for daemon in (x for x in theirs if x.command == "smtpd" and not any(map(x.words, FILTERS))):
         port = 25 if daemon.kind == "pass" else place_of(daemon.name).port
@@ -94,6 +96,15 @@ def _check_site(
             raise NotUnderstood(
                 f"master.cf already has an entry {daemon.name}, which this command did not add"
             )
+
+
+def _check_ports(new: list[master_cf.Entry]) -> None:
+    """All of Postfix stops if a reload cannot open a port."""
+    for place in (place_of(x.name) for x in new if x.kind == "inet"):
+        try:
+            socket.create_server((place.host, place.port)).close()
+        except OSError:
+            raise NotUnderstood(f"another program has {place}, where Postfix would take mail back") from None
 
 
 def _written(daemon: Daemon, draft: Draft, name: str) -> str:
