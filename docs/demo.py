@@ -16,11 +16,11 @@ from email.message import EmailMessage
 from pathlib import Path
 
 USER = "user@example.com"
-# Worded as a colleague would write, so that only its reader can know that it is unwanted.
+# Worded as a colleague would write, so that only its reader can know that there was no such meeting.
 PITCH = """\
-Just following up on my note from last week, in case it got buried. I went through
-your website and wrote down a few things that I would change. Would {day} work for a
-short call? My notes are at http://audit.example.net/notes
+Hi, sorry that I missed the meeting on {day}. I have written up my comments on the
+draft and left them in the shared folder, next to the slides. Could you have a look
+before we talk again? They are at http://files.example.net/notes
 """
 
 
@@ -63,7 +63,7 @@ def deliver(port: int, inbox: Path, message: EmailMessage) -> EmailMessage:
 
 def show(inbox: Path, inbound: int, outbound: int) -> bool:
     print("1. A spam arrives. It reads like an ordinary letter, so it gets through.")
-    first = compose("sales@example.net", USER, "Re: your website", PITCH.format(day="Thursday"))
+    first = compose("office@example.net", USER, "Notes from the meeting", PITCH.format(day="Thursday"))
     missed = deliver(inbound, inbox, first)
 
     print("2. Its recipient clicks Forward, and sends it to spam@example.com.")
@@ -72,7 +72,7 @@ def show(inbox: Path, inbound: int, outbound: int) -> bool:
     print(f"   {send(outbound, compose(USER, 'spam@example.com', 'Fwd: ' + missed['Subject'], text))}\n")
 
     print("3. The next one like it arrives tagged.")
-    second = compose("growth@example.net", USER, "Re: a few ideas", PITCH.format(day="Monday"))
+    second = compose("desk@example.net", USER, "My comments", PITCH.format(day="Monday"))
     caught = deliver(inbound, inbox, second)
 
     print("4. Other mail is left alone.")

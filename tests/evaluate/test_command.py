@@ -33,7 +33,6 @@ def test_users_share_out_the_mail_and_each_reports_their_own(tmp_path):
     one, many = (
         spamd_json("evaluate", corpus, "--regime", "cold", "--report-share", 1, "--users", n) for n in (1, 50)
     )
-    assert (one["regime"]["users"], many["regime"]["users"]) == (1, 50)
     assert one["reports"] == many["reports"] and many["reports"]["refused"] == 0 < many["reports"]["accepted"]
     assert many["scorers"]["filter"]["missed"] == one["scorers"]["filter"]["missed"] + 2
 

@@ -39,7 +39,8 @@ def test_the_daemon_sums_its_workers_and_lets_the_printed_link_in(tmp_path):
         place, _, key = daemon.run("web-link").stdout.decode().strip().partition("/login?key=")
         assert place == f"http://127.0.0.1:{visitor.port}"
         visitor.log_in(key)
-        eventually(lambda: len(visitor.get("/").ids) == 12)
+        eventually(lambda: len(visitor.get("/mail").ids) == 12)
+        assert len(visitor.get("/").ids) == 11  # the reported one needs no lesson
     assert key not in daemon.log and "Traceback" not in daemon.log
 
 
