@@ -16,7 +16,7 @@ from spamd.likeness.identity import identity
 from spamd.mail.excerpt import Excerpt
 from spamd.mailboxes.stored import find_messages
 from spamd.service.scan.reading import Reader
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import Mail
 from spamd.store.store import Store
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import msgspec
 
 from spamd.mail.attachments.enclosures import find_enclosures
-from spamd.mail.attachments.finding import Enclosure, Finding
-from spamd.mail.attachments.kinds import Kind
+from spamd.mail.attachments.finding import Enclosure, FileFinding
+from spamd.mail.attachments.kinds import FileKind
 from spamd.mail.attachments.merging import Named, with_files
 from spamd.mail.authentication import read_authentication
 from spamd.mail.body import MAX_DECODED_BYTES, Body, read_body
@@ -50,7 +50,7 @@ class Outline(msgspec.Struct, gc=False):
     reads_files: bool = False
     enclosures: Sequence[Enclosure] = ()
     file_signs: dict[bytes, set[str]] = msgspec.field(default_factory=dict)  # by name
-    findings: Sequence[Finding] = ()  # one for each enclosure, once they have been opened
+    findings: Sequence[FileFinding] = ()  # one for each enclosure, once they have been opened
 
     @property
     def is_unopened(self) -> bool:
@@ -142,7 +142,7 @@ def _attached_message(message: Outline, part: Part, body: Body) -> Named:
     ]
     digest = hashlib.sha256("".join(texts).encode()).hexdigest()
     return Named(
-        one_line(part.name or part.type, 120, set()), Finding(digest, texts, [*kept_links(body.links)])
+        one_line(part.name or part.type, 120, set()), FileFinding(digest, texts, [*kept_links(body.links)])
     )
 
 
@@ -150,14 +150,14 @@ def _found(message: Outline) -> list[Named]:
     """A picture counts only if it holds an address."""
     found, by_name = [], dict(message.file_signs)
     for enclosure, finding in zip(message.enclosures, message.findings, strict=False):
-        if enclosure.kind is not Kind.PICTURE or finding.links:
+        if enclosure.kind is not FileKind.PICTURE or finding.links:
             signs = finding.signs | by_name.pop(enclosure.part.name, set())
             found.append(
                 (enclosure.part.name or enclosure.part.type, msgspec.structs.replace(finding, signs=signs))
             )
     # Of the files that were not opened, one stands for all that have the same signs.
     alike = {frozenset(signs): name for name, signs in by_name.items()}
-    found += [(name, Finding(signs=set(signs))) for signs, name in alike.items()]
+    found += [(name, FileFinding(signs=set(signs))) for signs, name in alike.items()]
     return [Named(one_line(name, 120, set()), finding) for name, finding in found]
 
 

@@ -10,14 +10,14 @@ from spamd.features.vector import Features, joined
 from spamd.lesson import DAY, SPAM, Source
 from spamd.model import padding
 from spamd.model.blend import blended
-from spamd.model.calibration import REFIT_EVERY, Calibration, Window
+from spamd.model.fitting.calibration import REFIT_EVERY, Calibration, Window
+from spamd.model.fitting.memory import Kept, Memory
+from spamd.model.fitting.trust import Trust
 from spamd.model.logistic import errors_of
-from spamd.model.memory import Kept, Memory
 from spamd.model.model import Model
 from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
-from spamd.model.trust import Trust
 
 VERSION = "7"  # raise it with any change to what a lesson does, so that models are rebuilt
 

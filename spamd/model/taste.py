@@ -4,8 +4,8 @@ import numpy as np
 
 from spamd.features.keys import HASH_MASK
 from spamd.features.vector import Features, Floats, Keys
+from spamd.model.fitting.trust import name_hash
 from spamd.model.state import State
-from spamd.model.trust import name_hash
 
 _SHARE_BITS = 3  # one user's weights lie in an eighth of the table
 

@@ -7,14 +7,14 @@ from spamd.config.load import DEFAULT_PATH, load_settings
 from spamd.config.postfix_tools import is_installed
 from spamd.failures import BadSettings, Failure
 from spamd.setup import postconf
-from spamd.setup.database_checks import check_database
-from spamd.setup.dns_checks import check_dns
-from spamd.setup.dovecot_checks import check_dovecot
+from spamd.setup.checks.database_checks import check_database
+from spamd.setup.checks.dns_checks import check_dns
+from spamd.setup.checks.dovecot_checks import check_dovecot
+from spamd.setup.checks.policy_checks import check_refusing
+from spamd.setup.checks.port_checks import check_ports
+from spamd.setup.checks.postfix_checks import check_postfix
+from spamd.setup.checks.unit_checks import check_unit
 from spamd.setup.finding import Finding, ok, problem, warning
-from spamd.setup.policy_checks import check_refusing
-from spamd.setup.port_checks import check_ports
-from spamd.setup.postfix_checks import check_postfix
-from spamd.setup.unit_checks import check_unit
 
 
 def examine(

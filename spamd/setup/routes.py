@@ -11,7 +11,7 @@ from spamd.config.addresses import Endpoint, parse_listen, parse_relay
 from spamd.config.listeners import ProxySettings
 from spamd.config.postfix_tools import words
 from spamd.config.settings import Settings
-from spamd.setup.port_checks import same_place
+from spamd.setup.checks.port_checks import same_place
 from spamd.setup.postconf import Daemon, Postconf
 
 _HOOKS = {

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from spamd.store.backends.database import Database
-from spamd.store.head import new_stamp
-from spamd.store.lessons import chunks
+from spamd.store.log.head import new_stamp
+from spamd.store.log.lessons import chunks
 from spamd.store.schema import list_entries, list_stamp
 
 SITE = ""  # the scope of an entry for everyone

@@ -14,10 +14,10 @@ import sqlalchemy as sa
 from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
-from spamd.store.lessons import chunks
-from spamd.store.people import Erasures, erased_since
+from spamd.store.log.lessons import chunks
 from spamd.store.records import QUARTER, Arrival, Mail, first_id, fold, mail_in, name_damage, time_of
 from spamd.store.schema import excerpts, mail, sketches, traffic
+from spamd.store.users.people import Erasures, erased_since
 
 Row = tuple[object, ...]
 

@@ -5,18 +5,18 @@ import logging
 from spamd.store.backends.database import Database
 from spamd.store.backends.postgresql import Postgresql
 from spamd.store.backends.sqlite import Sqlite, path_in
-from spamd.store.checkpoints import Checkpoints
-from spamd.store.contacts import ContactTable
-from spamd.store.feed import Feed
 from spamd.store.history import History
 from spamd.store.leases import Leases, RollCall
-from spamd.store.lessons import LessonLog
 from spamd.store.lists import ListTable
+from spamd.store.log.checkpoints import Checkpoints
+from spamd.store.log.feed import Feed
+from spamd.store.log.lessons import LessonLog
 from spamd.store.logins import LoginTable
 from spamd.store.migrate import REVISION, migrate, revision_of
-from spamd.store.people import People
 from spamd.store.remembered import RememberedMail
 from spamd.store.timeline import Timeline
+from spamd.store.users.contacts import ContactTable
+from spamd.store.users.people import People
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from spamd.lesson import DAY, Source
 from spamd.store import schema
 from spamd.store.backends.database import Database
-from spamd.store.head import raise_epoch
+from spamd.store.log.head import raise_epoch
 from spamd.store.records import QUARTER
 from spamd.store.schema import lessons, logins, timeline, traffic
 

@@ -13,8 +13,8 @@ from spamd.failures import BadInput, StoreUnavailable
 from spamd.store import schema
 from spamd.store.backends.database import Database
 from spamd.store.backends.sqlite import Sqlite
-from spamd.store.checkpoints import PARTS_AT_ONCE
-from spamd.store.head import raise_epoch, read_head
+from spamd.store.log.checkpoints import PARTS_AT_ONCE
+from spamd.store.log.head import raise_epoch, read_head
 from spamd.store.migrate import REVISION, migrate, revision_of
 
 Progress = Callable[[int], object]

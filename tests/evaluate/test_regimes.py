@@ -11,7 +11,7 @@ from spamd.evaluate.regimes import Regime, SimulatedUser, replay
 from spamd.evaluate.results import evaluate
 from spamd.evaluate.simulation import MESSAGES_A_DAY, START, Simulation
 from spamd.lesson import DAY, Source
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from tests.evaluate.corpora import in_memory, mixed
 from tests.rigs import letters
 from tests.rigs.outside import shared

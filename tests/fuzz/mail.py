@@ -13,7 +13,7 @@ import atheris
 with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse", "rarfile", "striprtf"]):
     from spamd.forwards.outlook.msg import msg_to_message
     from spamd.forwards.outlook.tnef import tnef_to_message
-    from spamd.mail.attachments.finding import Finding
+    from spamd.mail.attachments.finding import FileFinding
     from spamd.mail.attachments.formats.contents import read_file
     from spamd.mail.attachments.formats.file import File
     from spamd.mail.attachments.kinds import HEAD_BYTES, kind_of
@@ -51,7 +51,7 @@ def outlook(data):
 
 def attachment(data):
     """Without the child, so a crash or a hang shows. There, errors are expected and cost only the file."""
-    finding = Finding()
+    finding = FileFinding()
     if kind := kind_of(data[:HEAD_BYTES], "", b"application/octet-stream"):
         with contextlib.suppress(Exception):
             list(read_file(File(data), kind, finding))

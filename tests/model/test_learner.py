@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from spamd.lesson import DAY, Source
-from spamd.model import learner, memory
+from spamd.model import learner
 from spamd.model.blend import GAIN
-from spamd.model.calibration import Calibration, Window
+from spamd.model.fitting import memory
+from spamd.model.fitting.calibration import Calibration, Window
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
@@ -92,7 +93,7 @@ def test_evidence_fades_by_the_time_of_the_lessons(half_life, left):
 def test_state_stays_bounded_however_many_lessons_come(monkeypatch):
     monkeypatch.setattr(learner, "HALF_LIFE_LESSONS", 64)
     monkeypatch.setattr(memory, "KEPT", 20)
-    monkeypatch.setattr("spamd.model.calibration.WINDOW", 20)
+    monkeypatch.setattr("spamd.model.fitting.calibration.WINDOW", 20)
     room = trained(200)
     size = len(room.learner.dump()["progress"])
     room.teach(both(range(200)))

@@ -11,7 +11,7 @@ from spamd.config.learning import ModelSettings
 from spamd.lesson import Source
 from spamd.model import readiness
 from spamd.model.blend import credibility
-from spamd.model.drift import DriftDetector
+from spamd.model.fitting.drift import DriftDetector
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.model.scale import to_log_odds, to_score

@@ -7,9 +7,9 @@ import pytest
 from spamd.features.extract import Extractor
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
-from spamd.setup.database_checks import check_database
+from spamd.setup.checks.database_checks import check_database
 from spamd.store import records, schema
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import USER, attached, pitch
 from tests.rigs.site import Site

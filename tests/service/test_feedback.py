@@ -6,7 +6,7 @@ from spamd.failures import ReportRefused, TooManyReports
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
 from spamd.service.users.secret_keys import digest, new_key
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, inline, parse, pitch
 from tests.rigs.site import NO_HINTS, Site

@@ -9,7 +9,7 @@ from spamd.lesson import DAY
 from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope
 from spamd.service.learning.upkeep import Upkeep
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.transfer import back_up, open_backup, restore
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER, attached, pitch

@@ -1,7 +1,7 @@
 import msgspec
 
 from spamd.config.settings import Settings
-from spamd.setup.dns_checks import check_dns
+from spamd.setup.checks.dns_checks import check_dns
 from tests.rigs.name_server import NameServer
 
 LISTS = {

@@ -11,10 +11,10 @@ import pytest
 from spamd.config.load import load_settings
 from spamd.config.settings import Settings
 from spamd.setup import master_cf
-from spamd.setup.policy_checks import check_refusing
-from spamd.setup.port_checks import check_ports
+from spamd.setup.checks.policy_checks import check_refusing
+from spamd.setup.checks.port_checks import check_ports
+from spamd.setup.checks.postfix_checks import check_postfix
 from spamd.setup.postconf import Postconf
-from spamd.setup.postfix_checks import check_postfix
 from tests.guides.postfix.set_ups import AFTER, BEFORE, RELEASED
 from tests.rigs.daemon import Daemon
 from tests.rigs.outside import free_port, program

@@ -7,8 +7,8 @@ import pytest
 
 from spamd.config.listeners import Listener
 from spamd.config.settings import Settings
-from spamd.setup.dovecot_checks import check_dovecot
-from spamd.setup.unit_checks import UNIT, check_unit
+from spamd.setup.checks.dovecot_checks import check_dovecot
+from spamd.setup.checks.unit_checks import UNIT, check_unit
 from tests.rigs.dovecot_syntax import dovecot_config
 from tests.rigs.outside import PROJECT, program
 from tests.rigs.snippets import SOCKET, snippet

@@ -5,7 +5,7 @@ import pytest
 from spamd.lesson import Source
 from spamd.likeness.fingerprint import Fingerprint
 from spamd.mail.excerpt import Excerpt
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import Lesson
 
 

@@ -4,8 +4,9 @@ import pytest
 
 from spamd.likeness.sketch import SKETCH_BYTES
 from spamd.mail.excerpt import Excerpt
-from spamd.store import checkpoints, schema
-from spamd.store.checkpoints import DamagedCheckpoint
+from spamd.store import schema
+from spamd.store.log import checkpoints
+from spamd.store.log.checkpoints import DamagedCheckpoint
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.store.test_lessons import lesson

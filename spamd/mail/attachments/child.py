@@ -15,7 +15,7 @@ import time
 import msgspec
 
 from spamd.mail.attachments.enclosures import file_name
-from spamd.mail.attachments.finding import UNREADABLE, Enclosure, Finding
+from spamd.mail.attachments.finding import UNREADABLE, Enclosure, FileFinding
 from spamd.mail.attachments.formats.contents import read_file
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.attachments.frames import receive, send
@@ -41,7 +41,7 @@ def serve(link: socket.socket) -> None:
             send(link, msgspec.msgpack.encode(_open_all(link, enclosures)))
 
 
-def _open_all(link: socket.socket, enclosures: list[Enclosure]) -> list[Finding]:
+def _open_all(link: socket.socket, enclosures: list[Enclosure]) -> list[FileFinding]:
     findings, left, deadline = [], MESSAGE_SECONDS, time.monotonic() + STALLED_SECONDS
     for to_come, enclosure in zip(reversed(range(len(enclosures))), enclosures, strict=True):
         seconds = min(FILE_SECONDS, max(left - to_come * RESERVED_SECONDS, RESERVED_SECONDS))
@@ -53,7 +53,7 @@ def _open_all(link: socket.socket, enclosures: list[Enclosure]) -> list[Finding]
 
 def _in_fork(
     link: socket.socket, enclosure: Enclosure, encoded: bytes, seconds: float, deadline: float
-) -> tuple[Finding, float]:
+) -> tuple[FileFinding, float]:
     """The finding, and the processor time that it took."""
     ours, theirs = socket.socketpair()
     if (pid := os.fork()) == 0:
@@ -64,11 +64,11 @@ def _in_fork(
         finally:
             os._exit(0)
     theirs.close()
-    finding = Finding(signs={UNREADABLE})
+    finding = FileFinding(signs={UNREADABLE})
     with ours, contextlib.suppress(OSError, EOFError, msgspec.DecodeError):
         while (patience := deadline - time.monotonic()) > 0:
             ours.settimeout(patience)
-            finding = msgspec.msgpack.decode(receive(ours, _MAX_FINDING_BYTES), type=Finding)
+            finding = msgspec.msgpack.decode(receive(ours, _MAX_FINDING_BYTES), type=FileFinding)
     os.kill(pid, signal.SIGKILL)
     _, status, usage = os.wait4(pid, 0)
     finding.ran_out_of_time = os.waitstatus_to_exitcode(status) == -signal.SIGPROF
@@ -93,13 +93,13 @@ def _read(enclosure: Enclosure, encoded: bytes, out: socket.socket) -> None:
     data = part.content(encoded, len(encoded))
     # Text that travels unencoded has the line ends of whatever holds the message.
     plain = data if part.encoding == b"base64" else data.replace(b"\r\n", b"\n")
-    finding = Finding(hashlib.sha256(plain).hexdigest())
+    finding = FileFinding(hashlib.sha256(plain).hexdigest())
 
     def tell(is_done: bool = False) -> None:
         signs = finding.signs if is_done or any(finding.texts) else finding.signs | {UNREADABLE}
         text = plain_text("\n".join(finding.texts).encode(errors="ignore"), MAX_TEXT_BYTES, signs).decode()
         links = [*kept_links(links_in(" ".join(finding.links).encode(errors="ignore")))]
-        send(out, msgspec.msgpack.encode(Finding(finding.digest, [text], links, signs)))
+        send(out, msgspec.msgpack.encode(FileFinding(finding.digest, [text], links, signs)))
 
     tell()
     is_done = False

@@ -1,7 +1,7 @@
 """Which parts of a message are worth opening."""
 
 from spamd.mail.attachments.finding import Enclosure
-from spamd.mail.attachments.kinds import HEAD_BYTES, Kind, kind_of, signs_of_file
+from spamd.mail.attachments.kinds import HEAD_BYTES, FileKind, kind_of, signs_of_file
 from spamd.mail.mime.parts import Part, is_plain_message
 from spamd.mail.text.bounds import first_and_last
 
@@ -25,7 +25,7 @@ def find_enclosures(raw: bytes, parts: list[Part], signs: dict[bytes, set[str]])
         kind = kind_of(part.head(raw, HEAD_BYTES * 3 // 2), name, part.type)
         if noticed := signs_of_file(name, kind, part.type):
             signs[part.name] = noticed
-        if kind is Kind.PICTURE:
+        if kind is FileKind.PICTURE:
             pictures.append(Enclosure(part, kind))
         elif kind is not None:
             files.append(Enclosure(part, kind))

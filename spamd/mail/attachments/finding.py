@@ -2,7 +2,7 @@
 
 import msgspec
 
-from spamd.mail.attachments.kinds import Kind
+from spamd.mail.attachments.kinds import FileKind
 from spamd.mail.mime.parts import Part
 
 UNREADABLE = "unreadable-attachment"
@@ -13,10 +13,10 @@ class Enclosure(msgspec.Struct, frozen=True, gc=False):
     """A part of a message that is worth opening."""
 
     part: Part
-    kind: Kind
+    kind: FileKind
 
 
-class Finding(msgspec.Struct, gc=False):
+class FileFinding(msgspec.Struct, gc=False):
     """Parsers add to it as they go, so what came before a fault is kept."""
 
     digest: str = ""  # of the file's bytes

@@ -6,7 +6,7 @@ import re
 HEAD_BYTES = 1100  # PDF readers look for the header in the first 1,024
 
 
-class Kind(enum.StrEnum):
+class FileKind(enum.StrEnum):
     PROGRAM = enum.auto()
     PICTURE = enum.auto()
     ZIP = enum.auto()  # which includes today's Office and OpenDocument files
@@ -26,18 +26,18 @@ class Kind(enum.StrEnum):
 
 _STARTS = {
     # Windows, ELF, Mach-O, and a Windows shortcut. Text that starts with "MZ" has no control bytes.
-    Kind.PROGRAM: rb"MZ.{0,62}[\0-\x08\x0e-\x1a]|\x7fELF|[\xce\xcf]\xfa\xed\xfe|L\0\0\0\x01\x14\x02\0",
-    Kind.PICTURE: rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*",
-    Kind.ZIP: rb"PK\x03\x04",
-    Kind.OLE: rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
-    Kind.RAR: rb"Rar!\x1a\x07",
-    Kind.SEVEN_ZIP: rb"7z\xbc\xaf\x27\x1c",
-    Kind.PACKED: rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ\0",
-    Kind.TAR: rb".{257}ustar[\0 ]",
-    Kind.RTF: rb"\{\\rt",
-    Kind.TNEF: rb"\x78\x9f\x3e\x22",
-    Kind.CALENDAR: rb"(?:\xef\xbb\xbf)?\s*+(?i:BEGIN:VCALENDAR)",
-    Kind.PDF: rb"\s*+%PDF-",
+    FileKind.PROGRAM: rb"MZ.{0,62}[\0-\x08\x0e-\x1a]|\x7fELF|[\xce\xcf]\xfa\xed\xfe|L\0\0\0\x01\x14\x02\0",
+    FileKind.PICTURE: rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*",
+    FileKind.ZIP: rb"PK\x03\x04",
+    FileKind.OLE: rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
+    FileKind.RAR: rb"Rar!\x1a\x07",
+    FileKind.SEVEN_ZIP: rb"7z\xbc\xaf\x27\x1c",
+    FileKind.PACKED: rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ\0",
+    FileKind.TAR: rb".{257}ustar[\0 ]",
+    FileKind.RTF: rb"\{\\rt",
+    FileKind.TNEF: rb"\x78\x9f\x3e\x22",
+    FileKind.CALENDAR: rb"(?:\xef\xbb\xbf)?\s*+(?i:BEGIN:VCALENDAR)",
+    FileKind.PDF: rb"\s*+%PDF-",
 }
 _START = re.compile(b"|".join(b"(?P<%b>%b)" % (x.encode(), start) for x, start in _STARTS.items()), re.DOTALL)
 _PAGE = re.compile(
@@ -53,41 +53,47 @@ _PAGES = frozenset({"html", "htm", "shtml", "xhtml", "svg", "hta"})
 _PROGRAMS = frozenset(
     "exe scr pif com cpl msi bat cmd js jse vbs vbe wsf ps1 jar lnk hta chm xll".split()  # noqa: SIM905
 )
-_OFFICE = {Kind.ZIP, Kind.OLE, Kind.RTF, Kind.PAGE, Kind.MESSAGE}  # Office opens each under any of its names
+_OFFICE = {
+    FileKind.ZIP,
+    FileKind.OLE,
+    FileKind.RTF,
+    FileKind.PAGE,
+    FileKind.MESSAGE,
+}  # Office opens each under any of its names
 # The extensions that people take for harmless, and what may be behind each.
-_HARMLESS: dict[str, set[Kind]] = {
-    "pdf": {Kind.PDF},
-    **{x: {Kind.PICTURE} for x in ("jpg", "jpeg", "png", "gif", "bmp", "tif", "tiff", "webp")},
+_HARMLESS: dict[str, set[FileKind]] = {
+    "pdf": {FileKind.PDF},
+    **{x: {FileKind.PICTURE} for x in ("jpg", "jpeg", "png", "gif", "bmp", "tif", "tiff", "webp")},
     **dict.fromkeys(("doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp", "rtf"), _OFFICE),
-    **{x: {Kind.PAGE, Kind.MESSAGE, Kind.CALENDAR} for x in ("txt", "csv")},
+    **{x: {FileKind.PAGE, FileKind.MESSAGE, FileKind.CALENDAR} for x in ("txt", "csv")},
     **{x: set() for x in ("mp3", "mp4", "wav", "avi", "mov")},
-    **{x: {Kind.ZIP, Kind.RAR, Kind.SEVEN_ZIP} for x in ("zip", "rar", "7z")},
+    **{x: {FileKind.ZIP, FileKind.RAR, FileKind.SEVEN_ZIP} for x in ("zip", "rar", "7z")},
 }
 _HARMLESS_TYPES = (b"application/pdf", b"application/msword", b"image/", b"audio/", b"video/")
 _RIGHT_TO_LEFT = "\u202e"  # shows "invoice<RLO>fdp.exe" as "invoiceexe.pdf"
 
 
-def kind_of(head: bytes, name: str, declared: bytes = b"") -> Kind | None:
+def kind_of(head: bytes, name: str, declared: bytes = b"") -> FileKind | None:
     """The name and the declared type count only for formats that can start with anything."""
     if start := _START.match(head):
-        return Kind(start.lastgroup or "")
+        return FileKind(start.lastgroup or "")
     extension = _extensions(name)[-1]
     if extension in _PAGES or declared in (b"text/html", b"image/svg+xml"):
-        return Kind.PAGE
+        return FileKind.PAGE
     if _PAGE.match(head.replace(b"\0", b"")):  # without the NULs of UTF-16
-        return Kind.PAGE
+        return FileKind.PAGE
     if b"%PDF-" in head and (extension == "pdf" or not declared.startswith(b"text/")):
-        return Kind.PDF
+        return FileKind.PDF
     if extension in ("iso", "img") or head.startswith(bytes(1024)):
-        return Kind.DISC
+        return FileKind.DISC
     if extension in ("eml", "mht", "mhtml") or declared in (b"message/rfc822", b"message/global"):
-        return Kind.MESSAGE
+        return FileKind.MESSAGE
     if declared.startswith(b"application/") and _FIRST_FIELD.match(head):
-        return Kind.MESSAGE if len(set(_MAIL_FIELD.findall(head))) > 1 else None
+        return FileKind.MESSAGE if len(set(_MAIL_FIELD.findall(head))) > 1 else None
     return None
 
 
-def signs_of_file(name: str, kind: Kind | None, declared: bytes = b"") -> set[str]:
+def signs_of_file(name: str, kind: FileKind | None, declared: bytes = b"") -> set[str]:
     """
     >>> sorted(signs_of_file("Invoice.pdf   .exe", Kind.PROGRAM))
     ['disguised-program', 'double-extension', 'program']
@@ -96,7 +102,7 @@ def signs_of_file(name: str, kind: Kind | None, declared: bytes = b"") -> set[st
     """
     *_, inner, last = _extensions(name)
     # Far more names end in ".com" for a domain than for a DOS program.
-    is_program = kind is Kind.PROGRAM or (last in _PROGRAMS and last != "com")
+    is_program = kind is FileKind.PROGRAM or (last in _PROGRAMS and last != "com")
     is_double = (inner in _HARMLESS or _RIGHT_TO_LEFT in name) and (is_program or last in _PAGES)
     is_misnamed = kind is not None and last in _HARMLESS and kind not in _HARMLESS[last]
     is_disguised = is_double or is_misnamed or declared.startswith(_HARMLESS_TYPES)

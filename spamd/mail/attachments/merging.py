@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.excerpt import Attached, Excerpt
 from spamd.mail.text.bounds import both_ends, fair_share, first_and_last
 from spamd.mail.text.links import MAX_LINKS, kept_links, links_in
@@ -17,7 +17,7 @@ _DIGEST_LENGTH = 16
 
 class Named(NamedTuple):
     name: str
-    finding: Finding
+    finding: FileFinding
 
 
 def with_files(excerpt: Excerpt, found: list[Named], limit: int) -> Excerpt:
@@ -52,7 +52,7 @@ def findings_in(excerpt: Excerpt) -> list[Named]:
     """What `with_files` has kept of each file."""
     links = iter(excerpt.links[len(excerpt.body_links) :])
     return [
-        Named(file.name, Finding(file.digest, [text], [*islice(links, file.links)], set(file.signs)))
+        Named(file.name, FileFinding(file.digest, [text], [*islice(links, file.links)], set(file.signs)))
         for file, text in zip(excerpt.files, excerpt.texts[1:], strict=True)
     ]
 

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from spamd.mail.attachments.finding import UNREADABLE, Enclosure, Finding
+from spamd.mail.attachments.finding import UNREADABLE, Enclosure, FileFinding
 from spamd.mail.attachments.frames import receive, send
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class Opener:
         self._command = command
         self._idle: dict[int, list[_Link]] = {}  # by the process that started them
 
-    def open(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+    def open(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
         """One finding for each. Blocks, and does not raise when the child fails."""
         fitting = [x for x in enclosures if x.part.end - x.part.start <= MAX_FILE_BYTES]
         try:
@@ -43,7 +43,7 @@ class Opener:
             fitting = []
         return [next(findings) if x in fitting else unread(raw, x) for x in enclosures]
 
-    def _ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+    def _ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
         idle = self._idle.setdefault(os.getpid(), [])
         try:
             link = idle.pop()
@@ -55,10 +55,10 @@ class Opener:
         return findings
 
 
-def unread(raw: bytes, enclosure: Enclosure) -> Finding:
+def unread(raw: bytes, enclosure: Enclosure) -> FileFinding:
     """For a file that never reached the child. Its digest still tells it from other files."""
     encoded = memoryview(raw)[enclosure.part.start : enclosure.part.end]
-    return Finding(hashlib.sha256(encoded).hexdigest(), signs={UNREADABLE})
+    return FileFinding(hashlib.sha256(encoded).hexdigest(), signs={UNREADABLE})
 
 
 class _Link:
@@ -82,12 +82,12 @@ class _Link:
         threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie
         self._end = weakref.finalize(self, _end, process, self._socket, os.getpid())
 
-    def ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[Finding]:
+    def ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
         try:
             send(self._socket, msgspec.msgpack.encode(enclosures))
             for each in enclosures:
                 send(self._socket, memoryview(raw)[each.part.start : each.part.end])
-            return msgspec.msgpack.decode(receive(self._socket), type=list[Finding])
+            return msgspec.msgpack.decode(receive(self._socket), type=list[FileFinding])
         except BaseException:
             self._end()
             raise

@@ -12,7 +12,7 @@ from spamd.likeness.signature import nearness_to, signature
 from spamd.mail.excerpt import Excerpt
 from spamd.service.admin.wording import origin
 from spamd.service.scan.overrides import MAX_OVERRIDES
-from spamd.store.feed import Feed
+from spamd.store.log.feed import Feed
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from spamd.service.scan.judge import Case, Judge
 from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
-from spamd.store.feed import Feed
+from spamd.store.log.feed import Feed
 from spamd.store.records import Mail
 
 LESSONS_SHOWN = 10

@@ -8,9 +8,9 @@ from spamd.config.settings import Settings
 from spamd.failures import StoreUnavailable
 from spamd.mail.excerpt import Excerpt
 from spamd.service.users.names import Users, addresses_in, home_domain
-from spamd.store.erasure import Erased, erase_user
 from spamd.store.records import Lesson
 from spamd.store.store import Store
+from spamd.store.users.erasure import Erased, erase_user
 
 _RECEIVED_FOR = re.compile(rb"(?im)^received:.*?\sfor\s<?([^\s<>;@]+@[^\s<>;]+)")  # RFC 5321 4.4
 

@@ -15,7 +15,7 @@ from spamd.service.admin.terms import terms_in
 from spamd.service.admin.wording import how_long_kept
 from spamd.service.clock import Clock
 from spamd.service.scan.reading import make_lesson
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import Mail
 from spamd.store.search import Search
 from spamd.store.store import Store
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ReviewRow:
     mail: Mail
     copies: int  # that it stands for, itself included
     learned: str | None  # the label of the latest lesson about it that was not inferred
@@ -48,9 +48,9 @@ class Review:
         is_the_end = len(found) < limit and (found or not skip)
         return found, skip + len(found) if is_the_end else history.count(search)
 
-    def queue(self, since: float, rows: int) -> list[Entry]:
+    def queue(self, since: float, rows: int) -> list[ReviewRow]:
         doubts = least_certain(self._store, since, self._settings.tagging.threshold, rows)
-        return [Entry(x.mail, x.copies, None, None) for x in doubts]
+        return [ReviewRow(x.mail, x.copies, None, None) for x in doubts]
 
     def objections(self, excerpt: Excerpt) -> list[Objection]:
         since = self._clock.now() - self._settings.feedback.override_days * DAY
@@ -60,21 +60,21 @@ class Review:
         """Whether a model of this epoch of the log knows lessons that have been taken back."""
         return epoch != self._store.feed.head().epoch
 
-    def entries(self, found: list[Mail]) -> list[Entry]:
+    def entries(self, found: list[Mail]) -> list[ReviewRow]:
         known = self._store.mail.get([x.id for x in found])
         return self._entries([known[x.id] for x in found if x.id in known])
 
-    def _entries(self, messages: list[tuple[Mail, Excerpt]]) -> list[Entry]:
+    def _entries(self, messages: list[tuple[Mail, Excerpt]]) -> list[ReviewRow]:
         identities = [identity(excerpt) for _, excerpt in messages]
         labelled = self._store.history.labelled(identities)
         labels = {x.identity: x.label for x in labelled}
         by_admin = {x.identity: x.label for x in labelled if x.source == Source.ADMIN}
         return [
-            Entry(mail, 1, labels.get(key), by_admin.get(key))
+            ReviewRow(mail, 1, labels.get(key), by_admin.get(key))
             for (mail, _), key in zip(messages, identities, strict=True)
         ]
 
-    def open(self, mail_id: str) -> tuple[Entry, Excerpt]:
+    def open(self, mail_id: str) -> tuple[ReviewRow, Excerpt]:
         found = self._store.mail.get([mail_id]).get(mail_id)
         if found is None:
             raise MissingInput(f"It is not remembered. {how_long_kept(self._settings.retention.mail_days)}")

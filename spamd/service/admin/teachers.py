@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from spamd.lesson import Source
 from spamd.mail.excerpt import Excerpt
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import Lesson
 from spamd.store.store import Store
 

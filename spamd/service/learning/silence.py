@@ -14,7 +14,7 @@ from spamd.model.scale import to_log_odds
 from spamd.service.learning.usual_mail import usual_mail
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import make_lesson
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import Mail, first_id
 from spamd.store.store import Store
 

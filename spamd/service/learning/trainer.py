@@ -14,7 +14,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.model import learner
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
-from spamd.store.checkpoints import DamagedCheckpoint, SavedModel
+from spamd.store.log.checkpoints import DamagedCheckpoint, SavedModel
 from spamd.store.records import Head, Lesson, name_damage
 from spamd.store.store import Store
 

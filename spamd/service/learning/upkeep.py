@@ -15,7 +15,7 @@ from spamd.store.records import Lesson
 from spamd.store.store import Store
 
 if TYPE_CHECKING:
-    from spamd.model.drift import DriftDetector
+    from spamd.model.fitting.drift import DriftDetector
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ class Upkeep:
     def _watch_for_drift(self, now: float) -> None:
         outcomes, self._outcomes = self._outcomes, []
         if outcomes and self._drift is None:
-            from spamd.model.drift import DriftDetector
+            from spamd.model.fitting.drift import DriftDetector
 
             self._drift = DriftDetector()
         for was_right in outcomes:

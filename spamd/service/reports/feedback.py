@@ -20,7 +20,7 @@ from spamd.service.reports.receipts import Receipt
 from spamd.service.reports.reporters import Ignored, Reporter, Reporters
 from spamd.service.scan.reading import Reader, is_empty, make_lesson
 from spamd.service.users.addresses import Addresses, FeedbackAddress
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.records import ADMIN
 from spamd.store.store import Store
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from spamd.store.contacts import ContactTable
 from spamd.store.records import Arrival, Contact
 from spamd.store.remembered import RememberedMail
+from spamd.store.users.contacts import ContactTable
 
 FLUSH_SECONDS = 0.25
 BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spamd.failures import Failure
 from spamd.setup.apply.programs import exists, run
-from spamd.setup.apply.record import File, NotUnderstood
+from spamd.setup.apply.record import ChangedFile, NotUnderstood
 
 FOLDER = Path("/etc/dovecot")
 DROP_IN = FOLDER / "conf.d/99-spamd.conf"
@@ -54,7 +54,7 @@ def read_values(protocol: str, folder: Path = FOLDER) -> Values:
     return values
 
 
-def plan_files() -> list[File]:
+def plan_files() -> list[ChangedFile]:
     """Raises NotUnderstood unless Dovecot would take them and keep all that it does now."""
     try:
         grp.getgrnam(GROUP)
@@ -65,7 +65,7 @@ def plan_files() -> list[File]:
         raise NotUnderstood(str(failure)) from None
 
 
-def _files() -> list[File]:
+def _files() -> list[ChangedFile]:
     source = _SOURCES / f"spamd-{run('dovecot', '--version')[:3]}.conf"
     if not source.exists():
         raise NotUnderstood("it is neither 2.3 nor 2.4")
@@ -86,12 +86,12 @@ def _files() -> list[File]:
     _check(before, _trial(text), programs)
     junk = f'"{site.get("namespace inbox/prefix", "")}Junk"'
     files = [
-        File(
+        ChangedFile(
             f"{programs}/spamd", str(Path(shutil.which(sys.argv[0]) or sys.argv[0]).absolute()), is_link=True
         ),
-        File(f"{SCRIPTS}/junk.sieve", (_SOURCES / "junk.sieve").read_text().replace('"Junk"', junk)),
-        File(f"{SCRIPTS}/report.sieve", (_SOURCES / "report.sieve").read_text()),
-        File(str(DROP_IN), f"# Written by `spamd init --apply`, and removed by `--undo`.\n{text}"),
+        ChangedFile(f"{SCRIPTS}/junk.sieve", (_SOURCES / "junk.sieve").read_text().replace('"Junk"', junk)),
+        ChangedFile(f"{SCRIPTS}/report.sieve", (_SOURCES / "report.sieve").read_text()),
+        ChangedFile(str(DROP_IN), f"# Written by `spamd init --apply`, and removed by `--undo`.\n{text}"),
     ]
     if taken := [x.path for x in files if Path(x.path).exists() or Path(x.path).is_symlink()]:
         raise NotUnderstood(f"{taken[-1]} exists already")

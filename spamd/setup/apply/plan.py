@@ -11,7 +11,7 @@ from spamd.config.settings import Settings
 from spamd.setup.apply import dovecot
 from spamd.setup.apply.draft import draft_of
 from spamd.setup.apply.mail_system import MailSystem
-from spamd.setup.apply.record import File, NotUnderstood, Run
+from spamd.setup.apply.record import AppliedRun, ChangedFile, NotUnderstood
 from spamd.setup.apply.stores import find_stores
 from spamd.setup.apply.unit import NAME, find_unit
 from spamd.setup.apply.wiring import plan_wiring
@@ -26,7 +26,7 @@ local: {{listen: {dovecot.SOCKET}, socket_group: {dovecot.GROUP}}}
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    run: Run
+    run: AppliedRun
     settings: Settings
     entries: list[Entry]
     unfed: bytes  # master.cf with the new entries, and no mail sent to them yet
@@ -59,14 +59,14 @@ class Plan:
         yield f"The service {NAME} will be enabled and started, and the servers reloaded."
 
 
-def make_plan(postfix: Postconf, first_settings: str | None, earlier: list[Run]) -> Plan:
+def make_plan(postfix: Postconf, first_settings: str | None, earlier: list[AppliedRun]) -> Plan:
     """`first_settings` is the text for a site that has no settings yet."""
     folder, unit, notes = Path(postfix.main["config_directory"]), find_unit(), []
     if not unit.is_installed():
         raise NotUnderstood(f"the service {NAME} is not installed")
     if not MailSystem(folder).is_running():
         raise NotUnderstood("Postfix is not running")
-    run = Run(str(folder), was_enabled=unit.is_enabled(), was_running=unit.is_running())
+    run = AppliedRun(str(folder), was_enabled=unit.is_enabled(), was_running=unit.is_running())
     addition = first_settings or ""
     settings = _settings_with(addition)
     if dovecot.is_installed() and not any(x.path == str(dovecot.DROP_IN) for y in earlier for x in y.files):
@@ -76,7 +76,7 @@ def make_plan(postfix: Postconf, first_settings: str | None, earlier: list[Run])
             settings = _settings_with(addition)
         except NotUnderstood as reason:
             notes.append(f"Dovecot is left as it is, so moves to Junk teach nothing: {reason}.")
-    run.files[:0] = [File(str(DEFAULT_PATH), addition)] if addition else []
+    run.files[:0] = [ChangedFile(str(DEFAULT_PATH), addition)] if addition else []
     new_folders = {x for file in run.files for x in Path(file.path).parents if not x.exists()}
     run.folders = sorted(map(str, new_folders), reverse=True)
 

@@ -24,9 +24,9 @@ from spamd.setup.apply.mail_system import MailSystem
 from spamd.setup.apply.programs import run, wait_for
 from spamd.setup.apply.unit import as_daemon
 from spamd.setup.apply.wiring import FILTERS
-from spamd.store.erasure import erase_user
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from spamd.store.store import open_store
+from spamd.store.users.erasure import erase_user
 
 SECONDS = 90
 _HOST = "127.0.0.1"

@@ -10,11 +10,11 @@ from spamd.setup.apply.draft import draft_of
 from spamd.setup.apply.mail_system import MailSystem
 from spamd.setup.apply.plan import Plan
 from spamd.setup.apply.probe import Probe
-from spamd.setup.apply.record import Run, put, replace_file, write_runs
+from spamd.setup.apply.record import AppliedRun, put, replace_file, write_runs
 from spamd.setup.apply.taking_out import take_out_last
 from spamd.setup.apply.unit import as_daemon, find_unit
-from spamd.setup.database_checks import check_database
-from spamd.setup.dns_checks import check_dns
+from spamd.setup.checks.database_checks import check_database
+from spamd.setup.checks.dns_checks import check_dns
 from spamd.setup.doctor import examine
 from spamd.setup.finding import Finding
 from spamd.store.store import Store
@@ -22,7 +22,7 @@ from spamd.store.store import Store
 
 def put_in(
     plan: Plan,
-    earlier: list[Run],
+    earlier: list[AppliedRun],
     learn: Callable[[], None],
     say: Callable[[str], None],
     show: Callable[[Finding], None],
@@ -50,7 +50,7 @@ def put_in(
         raise
 
 
-def _connect(plan: Plan, runs: list[Run], say: Callable[[str], None]) -> None:
+def _connect(plan: Plan, runs: list[AppliedRun], say: Callable[[str], None]) -> None:
     run, unit, postfix = plan.run, find_unit(), MailSystem(Path(plan.run.postfix_folder))
     say("Starting the daemon.")
     unit.enable()

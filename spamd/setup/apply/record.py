@@ -27,35 +27,35 @@ class Option(msgspec.Struct, frozen=True):
     added: tuple[str, ...] = ()  # our parts of a list that the admin may go on editing
 
 
-class File(msgspec.Struct, frozen=True):
+class ChangedFile(msgspec.Struct, frozen=True):
     path: str
     text: str  # appended if the file exists
     is_link: bool = False  # then the text is its target
 
 
-class Run(msgspec.Struct):
+class AppliedRun(msgspec.Struct):
     postfix_folder: str
     options: list[Option] = []
     entries: list[str] = []  # name/type of those that are new
     master_before: bytes = b""
     master_after: bytes = b""
-    files: list[File] = []
+    files: list[ChangedFile] = []
     folders: list[str] = []  # those that are new, innermost first
     was_enabled: bool = False
     was_running: bool = False
     is_done: bool = False
 
 
-def read_runs() -> list[Run]:
+def read_runs() -> list[AppliedRun]:
     try:
-        return msgspec.json.decode(RECORD.read_bytes(), type=list[Run]) if RECORD.exists() else []
+        return msgspec.json.decode(RECORD.read_bytes(), type=list[AppliedRun]) if RECORD.exists() else []
     except msgspec.DecodeError as error:
         raise BadSettings(
             f"{RECORD} is damaged ({error}). Restore it, or undo by hand and remove it"
         ) from None
 
 
-def write_runs(runs: list[Run]) -> None:
+def write_runs(runs: list[AppliedRun]) -> None:
     if runs:
         replace_file(RECORD, msgspec.json.format(msgspec.json.encode(runs)), mode=0o600)
     else:
@@ -76,7 +76,7 @@ def replace_file(path: Path, data: bytes, mode: int = 0o644) -> None:
         os.replace(file.name, path)
 
 
-def put(file: File) -> None:
+def put(file: ChangedFile) -> None:
     path = Path(file.path)
     if file.is_link:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ def put(file: File) -> None:
         replace_file(path, (path.read_bytes() if path.exists() else b"") + file.text.encode())
 
 
-def take_back(file: File) -> bool:
+def take_back(file: ChangedFile) -> bool:
     """False if the admin has edited the text that was put there, which then stays."""
     path, ours = Path(file.path), file.text.encode()
     if file.is_link or not path.exists() or path.read_bytes() == ours:

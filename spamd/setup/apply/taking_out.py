@@ -8,13 +8,13 @@ from spamd.setup.apply import dovecot
 from spamd.setup.apply.draft import Draft, draft_of
 from spamd.setup.apply.mail_system import MailSystem
 from spamd.setup.apply.programs import exists
-from spamd.setup.apply.record import NotUnderstood, Run, take_back, write_runs
+from spamd.setup.apply.record import AppliedRun, NotUnderstood, take_back, write_runs
 from spamd.setup.apply.unit import NAME, find_unit
 from spamd.setup.apply.wiring import FILTERS
 from spamd.setup.master_cf import TRANSPORT
 
 
-def describe(runs: list[Run]) -> Iterator[str]:
+def describe(runs: list[AppliedRun]) -> Iterator[str]:
     for run in runs:
         yield from (f"master.cf: {x.name} of {x.service}" for x in run.options)
         yield from (f"master.cf: the entry {x}" for x in run.entries)
@@ -22,7 +22,7 @@ def describe(runs: list[Run]) -> Iterator[str]:
     yield f"the start of the service {NAME}"
 
 
-def take_out_last(runs: list[Run], say: Callable[[str], None]) -> None:
+def take_out_last(runs: list[AppliedRun], say: Callable[[str], None]) -> None:
     """Removes it from `runs`, and from the record."""
     run, unit = runs[-1], find_unit()
     run.is_done = False
@@ -53,7 +53,7 @@ def take_out_last(runs: list[Run], say: Callable[[str], None]) -> None:
             Path(folder).rmdir()
 
 
-def _disconnect(run: Run, postfix: MailSystem, say: Callable[[str], None]) -> None:
+def _disconnect(run: AppliedRun, postfix: MailSystem, say: Callable[[str], None]) -> None:
     with draft_of(postfix.folder) as draft:
         is_untouched = draft.content == run.master_after
         if run.entries and draft.inherited("content_filter").startswith(f"{TRANSPORT}:"):
@@ -76,7 +76,7 @@ def _disconnect(run: Run, postfix: MailSystem, say: Callable[[str], None]) -> No
         postfix.load(run.master_before if is_as_before else draft.content)
 
 
-def _drop_other_filters(draft: Draft, run: Run, filters: set[str], say: Callable[[str], None]) -> None:
+def _drop_other_filters(draft: Draft, run: AppliedRun, filters: set[str], say: Callable[[str], None]) -> None:
     """Those that the admin added would send mail to a filter that is gone. They join `filters`."""
     for service, name, value in (x for x in draft.all_options() if x[0] not in run.entries):
         if name in FILTERS and (f"{name}={value}" in filters or value.startswith(f"{TRANSPORT}:")):
@@ -85,7 +85,7 @@ def _drop_other_filters(draft: Draft, run: Run, filters: set[str], say: Callable
             draft.set(service, {name: None})
 
 
-def _take_out_of_dovecot(run: Run) -> None:
+def _take_out_of_dovecot(run: AppliedRun) -> None:
     """An edited drop-in cannot stay in force without the daemon, so it gets a name that Dovecot skips."""
     for file in (x for x in run.files if x.path == str(dovecot.DROP_IN) and dovecot.DROP_IN.exists()):
         if not take_back(file):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spamd.failures import Failure
 from spamd.setup.apply.programs import attempt, run, succeeds
-from spamd.setup.unit_checks import FOLDERS, UNIT
+from spamd.setup.checks.unit_checks import FOLDERS, UNIT
 
 NAME = UNIT.removesuffix(".service")
 SOCKET = f"{NAME}.socket"  # optional, and it would start the daemon again

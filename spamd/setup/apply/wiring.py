@@ -9,11 +9,11 @@ from spamd.config.addresses import parse_listen, parse_relay
 from spamd.config.postfix_tools import words
 from spamd.config.settings import Settings
 from spamd.setup import master_cf
-from spamd.setup.address_checks import reject_unlisted_but_feedback
 from spamd.setup.apply.draft import Draft
 from spamd.setup.apply.record import NotUnderstood, Option
+from spamd.setup.checks.address_checks import reject_unlisted_but_feedback
+from spamd.setup.checks.postfix_checks import RESTRICTIONS, demands_login
 from spamd.setup.postconf import Daemon, Postconf
-from spamd.setup.postfix_checks import RESTRICTIONS, demands_login
 from spamd.setup.routes import place_of
 
 FILTERS = ("content_filter", "smtpd_proxy_filter")

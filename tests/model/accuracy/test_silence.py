@@ -2,7 +2,7 @@ import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import COLLEAGUE, USER
 from tests.rigs.site import Site

@@ -6,8 +6,8 @@ from spamd.service.contacts import book
 from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies
 from spamd.service.service import Incoming
-from spamd.store.erasure import erase_user
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
+from spamd.store.users.erasure import erase_user
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, letter
 from tests.rigs.senders import CheckingSite, note
 

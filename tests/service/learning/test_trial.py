@@ -4,7 +4,7 @@ import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.service.envelope import Envelope
-from spamd.store.lessons import Selection
+from spamd.store.log.lessons import Selection
 from tests.rigs import letters
 from tests.rigs.letters import USER
 from tests.rigs.site import Site

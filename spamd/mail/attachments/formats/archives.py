@@ -13,7 +13,7 @@ from itertools import islice
 
 import rarfile
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats import office, seven_zip
 from spamd.mail.attachments.formats.file import MAX_INNER_BYTES, PAUSE, File
 from spamd.mail.attachments.kinds import signs_of_file
@@ -29,7 +29,7 @@ _SECTOR = 2048
 rarfile.RAR_MAX_COMMENT = -1  # it would run unrar to unpack one
 
 
-def read_zip(file: File, finding: Finding) -> Iterator[File]:
+def read_zip(file: File, finding: FileFinding) -> Iterator[File]:
     archive = zipfile.ZipFile(io.BytesIO(file.data))
     if office.is_document(archive):
         _note_disguises(archive.namelist(), finding)
@@ -44,7 +44,7 @@ def read_zip(file: File, finding: Finding) -> Iterator[File]:
         yield from (File(archive.open(x).read(MAX_INNER_BYTES), x.filename) for x in members)
 
 
-def read_tar(file: File, finding: Finding) -> Iterator[File]:
+def read_tar(file: File, finding: FileFinding) -> Iterator[File]:
     members = []
     cut_short = contextlib.suppress(tarfile.ReadError)
     with tarfile.open(fileobj=io.BytesIO(file.data), mode="r:") as archive, cut_short:
@@ -54,7 +54,7 @@ def read_tar(file: File, finding: Finding) -> Iterator[File]:
         yield from (File(file.data[x.offset_data : x.offset_data + x.size], x.name) for x in members)
 
 
-def read_packed(file: File, finding: Finding) -> Iterator[File]:
+def read_packed(file: File, finding: FileFinding) -> Iterator[File]:
     data, name = file.data, file.name.rpartition(".")[0]
     if data.startswith(b"\x1f") and data[3] & 0x0C == 0x08:  # RFC 1952 2.3: it has a name, and no extra field
         name = data[10:300].partition(b"\0")[0].decode("latin-1")
@@ -67,21 +67,21 @@ def read_packed(file: File, finding: Finding) -> Iterator[File]:
         yield File(inner.read(MAX_INNER_BYTES), name)
 
 
-def read_rar(file: File, finding: Finding) -> None:
+def read_rar(file: File, finding: FileFinding) -> None:
     archive = rarfile.RarFile(io.BytesIO(file.data))
     if archive.needs_password():
         finding.signs.add(ENCRYPTED)
     _note_names([member.filename for member in archive.infolist() if not member.is_dir()], finding)
 
 
-def read_seven_zip(file: File, finding: Finding) -> None:
+def read_seven_zip(file: File, finding: FileFinding) -> None:
     names, is_encrypted = seven_zip.listing(file.data)
     if is_encrypted:
         finding.signs.add(ENCRYPTED)
     _note_names(names, finding)
 
 
-def read_disc(file: File, finding: Finding) -> Iterator[File]:
+def read_disc(file: File, finding: FileFinding) -> Iterator[File]:
     """ECMA-119 8.4 and 9.1: the top folder of an ISO image, by its Joliet names if it has them."""
     data, files = file.data, []
     volumes = (data[at * _SECTOR : (at + 1) * _SECTOR] for at in range(16, 24))
@@ -102,7 +102,7 @@ def read_disc(file: File, finding: Finding) -> Iterator[File]:
         yield from (File(data[start : start + size], name) for name, start, size in files)
 
 
-def _note_names(names: list[str], finding: Finding) -> bool:
+def _note_names(names: list[str], finding: FileFinding) -> bool:
     """Returns whether the archive is a wrapper."""
     finding.texts += (name[-120:] for name in first_and_last(names, MAX_NAMES))
     _note_disguises(names, finding)
@@ -114,7 +114,7 @@ def _note_names(names: list[str], finding: Finding) -> bool:
     return is_wrapper
 
 
-def _note_disguises(names: list[str], finding: Finding) -> None:
+def _note_disguises(names: list[str], finding: FileFinding) -> None:
     for name in first_and_last(names, _MAX_LISTED):
         # Among many files, "jquery.csv.js" and "index.txt.html" are what they say.
         if len(names) <= FEW_FILES or not name.lower().endswith((".js", ".html")):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.text.charsets import from_base64, to_utf8
 
@@ -16,7 +16,7 @@ _ALARM = re.compile(r"(?ims)^BEGIN:VALARM.*?^END:VALARM")
 _FILE_NAME = re.compile(r'(?i)FILENAME="?([^";]*+)')
 
 
-def read_calendar(file: File, finding: Finding) -> Iterator[File]:
+def read_calendar(file: File, finding: FileFinding) -> Iterator[File]:
     source = _ALARM.sub("", to_utf8(_FOLD.sub(b"", file.data), file.charset).decode())
     inner = []
     for name, parameters, written in dict.fromkeys(_PROPERTY.findall(source)):

@@ -4,34 +4,34 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats import archives, calendars, messages, old_office, pages, pdf, pictures
 from spamd.mail.attachments.formats.file import File
-from spamd.mail.attachments.kinds import HEAD_BYTES, Kind, kind_of, signs_of_file
+from spamd.mail.attachments.kinds import HEAD_BYTES, FileKind, kind_of, signs_of_file
 
 MAX_DEPTH = 3
 MAX_INNER_FILES = 12  # of each file
 
-_PARSERS: dict[Kind, Callable[[File, Finding], Iterable[File] | None]] = {
-    Kind.PROGRAM: lambda file, finding: None,
-    Kind.PICTURE: pictures.read_picture,
-    Kind.ZIP: archives.read_zip,
-    Kind.OLE: old_office.read_ole,
-    Kind.RAR: archives.read_rar,
-    Kind.SEVEN_ZIP: archives.read_seven_zip,
-    Kind.PACKED: archives.read_packed,
-    Kind.TAR: archives.read_tar,
-    Kind.DISC: archives.read_disc,
-    Kind.RTF: old_office.read_rtf,
-    Kind.TNEF: messages.read_tnef,
-    Kind.CALENDAR: calendars.read_calendar,
-    Kind.PDF: pdf.read_pdf,
-    Kind.PAGE: pages.read_page,
-    Kind.MESSAGE: messages.read_message,
+_PARSERS: dict[FileKind, Callable[[File, FileFinding], Iterable[File] | None]] = {
+    FileKind.PROGRAM: lambda file, finding: None,
+    FileKind.PICTURE: pictures.read_picture,
+    FileKind.ZIP: archives.read_zip,
+    FileKind.OLE: old_office.read_ole,
+    FileKind.RAR: archives.read_rar,
+    FileKind.SEVEN_ZIP: archives.read_seven_zip,
+    FileKind.PACKED: archives.read_packed,
+    FileKind.TAR: archives.read_tar,
+    FileKind.DISC: archives.read_disc,
+    FileKind.RTF: old_office.read_rtf,
+    FileKind.TNEF: messages.read_tnef,
+    FileKind.CALENDAR: calendars.read_calendar,
+    FileKind.PDF: pdf.read_pdf,
+    FileKind.PAGE: pages.read_page,
+    FileKind.MESSAGE: messages.read_message,
 }
 
 
-def read_file(file: File, kind: Kind, finding: Finding, depth: int = 0) -> Iterator[None]:
+def read_file(file: File, kind: FileKind, finding: FileFinding, depth: int = 0) -> Iterator[None]:
     """Yields before each inner file, when the finding is worth saving. A damaged one costs only itself."""
     for inner in islice(_PARSERS[kind](file, finding) or (), MAX_INNER_FILES):
         inner_kind = kind_of(inner.data[:HEAD_BYTES], inner.name)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tnefparse import TNEF
 
 from spamd.mail.attachments.enclosures import file_name
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats.file import MAX_INNER_BYTES, File
 from spamd.mail.reader import outline, read_excerpt
 from spamd.mail.text.charsets import to_utf8
 
 
-def read_message(file: File, finding: Finding) -> Iterator[File]:
+def read_message(file: File, finding: FileFinding) -> Iterator[File]:
     excerpt = read_excerpt(file.data)
     finding.texts += excerpt.subject, excerpt.text
     finding.links += excerpt.links
@@ -21,7 +21,7 @@ def read_message(file: File, finding: Finding) -> Iterator[File]:
         yield File(part.head(message.raw, MAX_INNER_BYTES), file_name(part), part.charset)
 
 
-def read_tnef(file: File, finding: Finding) -> Iterator[File]:
+def read_tnef(file: File, finding: FileFinding) -> Iterator[File]:
     message = TNEF(file.data, do_checksum=False)
     if message.htmlbody:
         yield File(_as_utf8(message.htmlbody), ".html")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from zipfile import ZipFile
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats.file import MAX_INNER_BYTES, File
 
 _MAX_PARTS = 20
@@ -32,7 +32,7 @@ def is_document(archive: ZipFile) -> bool:
     return bool({"[Content_Types].xml", "mimetype"} & {*names}) and any(map(_MAIN.fullmatch, names))
 
 
-def read_document(archive: ZipFile, finding: Finding) -> Iterator[File]:
+def read_document(archive: ZipFile, finding: FileFinding) -> Iterator[File]:
     def read(name: str, limit: int) -> bytes:
         with archive.open(name) as member:
             return member.read(limit)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import olefile
 from striprtf.striprtf import rtf_to_text
 
-from spamd.mail.attachments.finding import ENOUGH_TEXT, Finding
+from spamd.mail.attachments.finding import ENOUGH_TEXT, FileFinding
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.text.charsets import to_utf8
 
@@ -22,7 +22,7 @@ _LINE_ENDS = str.maketrans("\r\v\f\a", "\n\n\n ")
 _RTF_PICTURE = re.compile(r"(?:[0-9a-fA-F]{64,}+\s*+){2,}")
 
 
-def read_ole(file: File, finding: Finding) -> Iterator[File]:
+def read_ole(file: File, finding: FileFinding) -> Iterator[File]:
     storage = olefile.OleFileIO(io.BytesIO(file.data))
 
     def stream(path: str) -> bytes:
@@ -45,7 +45,7 @@ def read_ole(file: File, finding: Finding) -> Iterator[File]:
     yield from _outlook(stream, sorted({path[0] for path in paths}), finding)
 
 
-def _word(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]:
+def _word(data: bytes, stream: Streams, finding: FileFinding) -> Iterator[str]:
     """[MS-DOC] 2.4.1: the text lies in pieces, which a table in another stream lists."""
     (flags,) = struct.unpack_from("<H", data, 10)
     if flags & 0x100:
@@ -68,7 +68,7 @@ def _word(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]:
     yield _FIELD_CODE.sub("", text)
 
 
-def _excel(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]:
+def _excel(data: bytes, stream: Streams, finding: FileFinding) -> Iterator[str]:
     """[MS-XLS] 2.4.265: the cells' strings are in one record. Its continuations, past 8 KB, are not read."""
     at = kind = size = 0
     while kind != 0xFC:
@@ -91,7 +91,7 @@ def _excel(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]:
         at = end + 4 * runs + phonetic
 
 
-def _powerpoint(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]:
+def _powerpoint(data: bytes, stream: Streams, finding: FileFinding) -> Iterator[str]:
     """[MS-PPT] 2.3.1: a tree of records. The masters and notes hold only placeholders, and are skipped."""
     at = 0
     while at + 8 <= len(data):
@@ -103,7 +103,7 @@ def _powerpoint(data: bytes, stream: Streams, finding: Finding) -> Iterator[str]
             at += size
 
 
-def _outlook(stream: Streams, entries: list[str], finding: Finding) -> Iterator[File]:
+def _outlook(stream: Streams, entries: list[str], finding: FileFinding) -> Iterator[File]:
     """[MS-OXMSG] 2.1.3: each property is a stream, named for its id and type."""
 
     def text(start: str) -> str:
@@ -118,7 +118,7 @@ def _outlook(stream: Streams, entries: list[str], finding: Finding) -> Iterator[
             yield File(stream(f"{entry}/__substg1.0_37010102"), text(f"{entry}/__substg1.0_3707"))
 
 
-def read_rtf(file: File, finding: Finding) -> None:
+def read_rtf(file: File, finding: FileFinding) -> None:
     source = _RTF_PICTURE.sub("", file.data.decode("latin-1"))[:_MAX_RTF_BYTES]
     finding.links += _HYPERLINK.findall(source)
     # A character outside the BMP is written as two surrogates.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spamd.mail.attachments.finding import ENOUGH_TEXT, Finding
+from spamd.mail.attachments.finding import ENOUGH_TEXT, FileFinding
 from spamd.mail.attachments.formats.file import PAUSE, File
 from spamd.mail.attachments.formats.pictures import read_rectangles
 from spamd.mail.body import source_of
@@ -36,7 +36,7 @@ _EMBEDDED = re.compile(rb"data:(?:image|text|application)/[\w.+-]++;base64,([\w+
 _SVG_BREAKS = re.compile(rb"</text>|<tspan\b(?=[^<>]{0,300}?\sd?y=)[^<>]*+>")
 
 
-def read_page(file: File, finding: Finding) -> Iterator[File]:
+def read_page(file: File, finding: FileFinding) -> Iterator[File]:
     data = file.data
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = to_utf8(data[2:], b"utf-16le" if data[0] == 0xFF else b"utf-16be")
@@ -59,7 +59,7 @@ def read_page(file: File, finding: Finding) -> Iterator[File]:
     yield from (File(from_base64(embedded[1])) for embedded in _EMBEDDED.finditer(data))
 
 
-def _note_script(code: bytes, is_blank: bool, finding: Finding) -> None:
+def _note_script(code: bytes, is_blank: bool, finding: FileFinding) -> None:
     """A page is disguised if what its reader ends up seeing is not in it, or only in encoded form."""
     finding.signs.add("attached-script")
     if is_blank:

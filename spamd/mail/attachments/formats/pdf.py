@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats.file import PAUSE, File
 from spamd.mail.attachments.formats.pictures import read_codes
 
@@ -15,7 +15,7 @@ _DRAWN_SIDE = 1400  # pixels: A4 at 120 to the inch
 _MAX_ADDRESS_BYTES = 4096
 
 
-def read_pdf(file: File, finding: Finding) -> Iterator[File]:
+def read_pdf(file: File, finding: FileFinding) -> Iterator[File]:
     try:
         document = pypdfium2.PdfDocument(file.data)
     except pypdfium2.PdfiumError:

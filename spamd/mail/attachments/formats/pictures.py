@@ -6,7 +6,7 @@ import re
 import zxingcpp
 from PIL import Image
 
-from spamd.mail.attachments.finding import Finding
+from spamd.mail.attachments.finding import FileFinding
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.text.links import links_in
 
@@ -23,7 +23,7 @@ _BARE_ADDRESS = re.compile(r"(?i)(?>(?:[a-z0-9-]++\.)+)[a-z]{2,}+(?:/\S*+)?")  #
 Image.preinit()
 
 
-def read_picture(file: File, finding: Finding) -> None:
+def read_picture(file: File, finding: FileFinding) -> None:
     picture: Image.Image = Image.open(io.BytesIO(file.data), formats=_FORMATS)
     picture.draft("L", (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
     if picture.has_transparency_data:
@@ -32,7 +32,7 @@ def read_picture(file: File, finding: Finding) -> None:
     _read_scaled(picture.convert("L"), finding)
 
 
-def read_rectangles(svg: bytes, finding: Finding) -> None:
+def read_rectangles(svg: bytes, finding: FileFinding) -> None:
     """An SVG that draws a code as many rectangles on one grid. Its other shapes are not drawn."""
     if svg.count(b"<rect") < _FEWEST_MODULES:
         return
@@ -50,7 +50,7 @@ def read_rectangles(svg: bytes, finding: Finding) -> None:
     read_codes(picture, finding)
 
 
-def _read_scaled(picture: Image.Image, finding: Finding) -> None:
+def _read_scaled(picture: Image.Image, finding: FileFinding) -> None:
     if (side := max(picture.size)) > LONGEST_SIDE:
         picture = picture.reduce(-(-side // LONGEST_SIDE))
     elif side < _SMALL_SIDE:
@@ -58,7 +58,7 @@ def _read_scaled(picture: Image.Image, finding: Finding) -> None:
     read_codes(picture, finding)
 
 
-def read_codes(picture: Image.Image, finding: Finding) -> None:
+def read_codes(picture: Image.Image, finding: FileFinding) -> None:
     for code in zxingcpp.read_barcodes(picture, zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)):
         # Only an address is kept. A code can also hold a password, a ticket or a bank account.
         text = f"http://{code.text}" if _BARE_ADDRESS.fullmatch(code.text) else code.text

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from spamd.config.settings import Settings
 from spamd.mail.login import LOGIN_FIELD
-from spamd.setup.address_checks import (
+from spamd.setup.checks.address_checks import (
     check_aliases,
     check_domains,
     check_feedback_is_accepted,
     check_mailboxes,
     is_unlisted_table,
 )
+from spamd.setup.checks.policy_checks import check_refusing
+from spamd.setup.checks.route_checks import check_route
 from spamd.setup.finding import AS_PRINTED, Finding, ok, problem, warning
-from spamd.setup.policy_checks import check_refusing
 from spamd.setup.postconf import Daemon, Postconf
-from spamd.setup.route_checks import check_route
 from spamd.setup.routes import Route, find_routes
 
 RESTRICTIONS = [f"smtpd_{stage}_restrictions" for stage in ("client", "helo", "sender", "relay", "recipient")]

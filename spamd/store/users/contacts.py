@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from spamd.lesson import DAY
 from spamd.store.backends.database import Database
-from spamd.store.people import erased_since
 from spamd.store.records import Contact, Tie, name_damage
 from spamd.store.schema import contacts
+from spamd.store.users.people import erased_since
 
 _NEWEST = (
     sa.select(*contacts.c[Contact._fields])

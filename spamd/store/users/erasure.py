@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from spamd.store import schema
-from spamd.store.checkpoints import drop_outdated
-from spamd.store.lessons import BATCH, chunks, remove
-from spamd.store.people import note_erasure
+from spamd.store.log.checkpoints import drop_outdated
+from spamd.store.log.lessons import BATCH, chunks, remove
 from spamd.store.records import ADMIN, Lesson, Mail
 from spamd.store.store import Store
+from spamd.store.users.people import note_erasure
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from spamd.likeness.copy_key import SENDER_KEY_LENGTH, sender_key
 from spamd.likeness.fingerprint import campaign_key
 from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
-from spamd.store.checkpoints import NEWEST_FIRST, SavedModel
-from spamd.store.head import holds, read_head, stamp_at
+from spamd.store.log.checkpoints import NEWEST_FIRST, SavedModel
+from spamd.store.log.head import holds, read_head, stamp_at
 from spamd.store.records import Head, Lesson, lessons_in
 from spamd.store.schema import checkpoints, correspondents, lessons
 

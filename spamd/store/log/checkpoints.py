@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from spamd.failures import StoreUnavailable
 from spamd.store.backends.database import Database
-from spamd.store.head import holds, read_head
-from spamd.store.lessons import chunks
+from spamd.store.log.head import holds, read_head
+from spamd.store.log.lessons import chunks
 from spamd.store.records import Head
 from spamd.store.schema import checkpoint_parts, checkpoints
 

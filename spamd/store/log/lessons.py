@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from spamd.lesson import Source
 from spamd.store.backends.database import Database
-from spamd.store.head import lock_head, new_stamp, raise_epoch
-from spamd.store.people import erased_since
+from spamd.store.log.head import lock_head, new_stamp, raise_epoch
 from spamd.store.records import Lesson, lesson_in, lessons_in
 from spamd.store.schema import lessons, log_head
+from spamd.store.users.people import erased_since
 
 BATCH = 500
 _RANK = {Source.SILENCE: 0, Source.REPLY: 1, Source.IMPORT: 2, Source.REPORT: 3, Source.ADMIN: 3}

@@ -1,0 +1,1 @@
+"""What the learner consults: calibration, rehearsal, trust and drift."""

@@ -1,0 +1,1 @@
+"""The checks of `spamd doctor`, a module for each thing that is checked."""
