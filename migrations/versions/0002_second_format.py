@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -49,6 +50,18 @@ def upgrade() -> None:
     _add_shared_addresses_and_lists()
     _add_contacts()
     _take_fingerprints()
+    _settle_silence()
+
+
+def _settle_silence() -> None:
+    """Earlier mail does not say whether it was scanned in a trial, so silence about it teaches nothing."""
+    users = sa.table("users", *map(sa.column, ("name", "allowance", "allowance_at", "settled_until")))
+    sketches = sa.table("sketches", sa.column("owner"))
+    new = sa.select(sketches.c.owner, *(sa.literal(0).label(x.name) for x in list(users.c)[1:])).distinct()
+    op.execute(
+        users.insert().from_select(users.c, new.where(sketches.c.owner.not_in(sa.select(users.c.name))))
+    )
+    op.execute(users.update().values(settled_until=time.time()))
 
 
 def _add_contacts() -> None:

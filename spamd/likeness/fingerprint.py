@@ -62,6 +62,12 @@ def fingerprint(excerpt: Excerpt) -> Fingerprint:
     )
 
 
+def marks(excerpt: Excerpt) -> list[bytes]:
+    """A lesson can bear on the message only if its encoded fingerprint holds one of these."""
+    keys = (claim_of(excerpt.sender), campaign_key(excerpt))
+    return [msgspec.msgpack.encode(key) for key in keys if key != ""]
+
+
 def claim_of(address: str) -> int:
     """The name of its domain, without the suffix."""
     return crc32(squeeze(address_domain(address).partition(".")[0]))

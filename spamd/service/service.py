@@ -230,8 +230,11 @@ class Service:
         """Learns a whole message, or with no label takes it back. False if nothing changed."""
         if label is not None and label not in self.settings.label_names:
             raise ReportRefused(f"Unknown label. Use one of: {', '.join(self.settings.label_names)}")
-        teacher = self.users.of_login(user, home_domain(self.settings)) if user else None
+        teacher = self.user_of(user) if user else None
         return self._counted(lambda: self._feedback.tell(raw, label, teacher))
+
+    def user_of(self, login: str) -> str:
+        return self.users.of_login(login, home_domain(self.settings))
 
     def _counted(self, teach: Callable[[], T]) -> T:
         try:

@@ -3,6 +3,7 @@
 import gzip
 import sqlite3
 import stat
+import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
@@ -108,3 +109,21 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, released, data
     assert site.service.overview(1).total.messages == 2
     secret = f"ham+{'a' * 26}@example.com"
     assert remembered[1] in site.report(letters.inline(letters.ham(5)), to=secret, trusted=False).text
+
+
+@pytest.mark.parametrize("has_reported", [True, False])
+def test_silence_about_mail_from_before_the_trial_was_recorded_teaches_nothing(
+    tmp_path, database_url, has_reported
+):
+    released = Path(__file__).parent / "formats/0001.db.gz"
+    (sample := tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
+    if not has_reported:
+        with closing(sqlite3.connect(sample)) as connection, connection:
+            connection.execute("DELETE FROM users")
+    if not database_url.startswith("sqlite"):
+        _copy_in_its_own_format(sample, database_url)
+    upgraded_at, store = time.time(), open_store(database_url)
+    store.people.note({letters.USER: (later := upgraded_at + 7200)}, {})
+    [(user, since, _)] = store.people.unsettled(later)
+    store.close()
+    assert user == letters.USER and since >= upgraded_at

@@ -32,7 +32,7 @@ class Scanner:
         self._service = service
         self._clients = clients
         self._verifier = verifier
-        self._opening = Opening(service.read)
+        self._read, self._opening = service.read, Opening(service.read)
         self._waiting: list[Incoming] = []
         self._answers: list[asyncio.Future[list[Scan]]] = []
         self._timer: asyncio.TimerHandle | None = None
@@ -48,7 +48,7 @@ class Scanner:
 
     async def _checked(self, incoming: Incoming, inquiry: "Inquiry") -> Incoming:
         try:
-            [excerpt] = self._service.read.all([incoming.outline or incoming.raw])
+            [excerpt] = self._read.all([incoming.outline or incoming.raw])
             excerpt = await inquiry.finish(incoming.raw if incoming.is_whole else None, excerpt)
         except Exception as error:
             log.error("the message is scored without checks of its sender: %s", describe_fault(error))

@@ -6,7 +6,6 @@ from spamd.doors.spamc.request import Request
 from spamd.service.envelope import Envelope
 from spamd.service.scan.trace import read_trace
 from spamd.service.service import Service
-from spamd.service.users.names import home_domain
 
 MAX_RECIPIENTS = 1000
 _TOP_BYTES = 4000
@@ -28,7 +27,7 @@ def envelope_of(request: Request, raw: bytes, service: Service) -> Envelope:
         sender, listed = (part.decode("utf-8", "replace") for part in written.groups(b""))
         return Envelope(sender, tuple(_LISTED_ADDRESS.findall(listed)[:MAX_RECIPIENTS]))
     user = request.fields.get("user")
-    return Envelope("", (service.users.of_login(user, home_domain(service.settings)),) if user else ())
+    return Envelope("", (service.user_of(user),) if user else ())
 
 
 def client_of(request: Request, raw: bytes) -> tuple[str, str]:

@@ -5,8 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from spamd.lesson import Source
-from spamd.likeness.copy_key import SENDER_KEY_LENGTH, sender_key
-from spamd.likeness.fingerprint import campaign_key
+from spamd.likeness.fingerprint import marks
 from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
 from spamd.store.log.checkpoints import NEWEST_FIRST, SavedModel
@@ -64,10 +63,16 @@ class Feed:
         # Concatenating keeps SQLite off the index by source, which it would read whole on every poll.
         queries = [query.where(lessons.c.source + "" == x.value).limit(limit) for x in Source if x.overrides]
         if about is not None:
-            queries = [_bearing_on(about, query) for query in queries]
+            queries = [self._bearing_on(about, query) for query in queries]
         with self._database.read() as connection:
             found = [lesson for query in queries for lesson in lessons_in(connection.execute(query))]
         return sorted(found, key=lambda lesson: lesson.position)
+
+    def _bearing_on(self, excerpt: Excerpt, newest: sa.Select[Any]) -> sa.Select[Any]:
+        among = newest.with_only_columns(*lessons.c["position", "fingerprint"]).subquery()
+        find = sa.func.instr if self._database.is_sqlite else sa.func.pg_catalog.position
+        bears = sa.or_(*(find(among.c.fingerprint, mark) > 0 for mark in marks(excerpt)))
+        return _BRIEF.where(lessons.c.position.in_(sa.select(among.c.position).where(bears)))
 
     def akin(self, identity: str, copy_key: str, limit: int) -> list[Lesson]:
         """Lessons in force about this message or possibly a near copy; newest first, without excerpts."""
@@ -89,13 +94,3 @@ class Feed:
         query = query.order_by(*NEWEST_FIRST)
         rows = self._database.rows(query.where(checkpoints.c.version == version, checkpoints.c.is_whole))
         return [SavedModel(self._database, key, Head(*head)) for key, *head in rows]
-
-
-def _bearing_on(excerpt: Excerpt, newest: sa.Select[Any]) -> sa.Select[Any]:
-    """Those from its sender's domain, and those of its campaign, whose key ends their fingerprint."""
-    among = newest.with_only_columns(*lessons.c["position", "copy_key", "fingerprint"]).subquery()
-    bears = sa.func.substr(among.c.copy_key, 1, SENDER_KEY_LENGTH) == sender_key(excerpt)
-    if campaign := campaign_key(excerpt).encode():
-        start = sa.func.length(among.c.fingerprint) - (len(campaign) - 1)
-        bears |= sa.func.substr(among.c.fingerprint, start) == campaign
-    return _BRIEF.where(lessons.c.position.in_(sa.select(among.c.position).where(bears)))
