@@ -8,7 +8,6 @@ import numpy as np
 
 from spamd.features.vector import Features, joined
 from spamd.lesson import DAY, SPAM, Source
-from spamd.model import padding
 from spamd.model.blend import blended
 from spamd.model.fitting.calibration import REFIT_EVERY, Calibration, Window
 from spamd.model.fitting.memory import Kept, Memory
@@ -19,7 +18,7 @@ from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 
-VERSION = "7"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "8"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0  # log-odds past the boundary to which logistic regression goes on learning
 REPORT_WEIGHT = 1.5  # a report stands for the like mistakes that nobody reported
@@ -98,8 +97,6 @@ class Learner:
             self._take_back(replaces)
         model.state.taught[label] += trust
         model.senders.count(example.features.origin, label, trust)
-        if reading.handicap:
-            model.state.handicap[0] = padding.adapted(model.state.handicap.item(0), label == 0, trust)
         if trust < 1:
             progress.discounted[example.position] = trust
             if len(progress.discounted) > _MAX_DISCOUNTED:

@@ -143,7 +143,7 @@ class Model:
     def deciding(self, whole: Reading) -> tuple[Reading, list[Mix], list[float]]:
         """The whole, or a passage that is spam where the whole is not; with its mixes and log-odds."""
         log_odds = blended(whole, mixes := self.blend.mixes(whole))
-        handicap = padding.HANDICAP + self.state.handicap.item(0)
+        handicap = padding.handicap(whole.sums[0].bayes)
         if log_odds[0] < OPERATING_POINT and (passage := self._passage(whole, handicap, OPERATING_POINT)):
             own_log_odds = blended(passage, own_mixes := self.blend.mixes(passage))
             if own_log_odds[0] >= OPERATING_POINT:

@@ -1,23 +1,22 @@
 """Good words around a spam cannot change how the spam itself reads, so passages are scored too."""
 
-import math
-
 import numpy as np
 
 from spamd.features.cells import BLOCK_BYTES, BLOCKS
 from spamd.features.vector import Features, Floats
-from spamd.model.scale import OPERATING_POINT
 
-# The spammiest passage of a text scores higher by chance alone, so it has a handicap in log-odds. That grows
-# where good mail has spammy passages, up to twice as much, and shrinks back where the passages are spam.
-HANDICAP = 3.0
-STEP = 1.0  # for a lesson of ham that a passage made spam; a tenth of it for a lesson of spam
+HANDICAP, LEAST_HANDICAP, PER_BAYES = 7.0, 1.0, 6.0
+TOLL = 0.03  # log-odds a block. Terms count where a word first occurs, so repeated padding would cost nothing
+_NUMBERS = np.arange(BLOCKS)
 
 
-def adapted(added: float, is_ham: bool, weight: float) -> float:
-    """What is added to the handicap, after a lesson that was decided by a passage."""
-    step = STEP if is_ham else -STEP / math.exp(OPERATING_POINT)
-    return min(HANDICAP, max(0.0, added + weight * step))
+def handicap(bayes: float) -> float:
+    """The log-odds taken off a passage, since the spammiest of many scores higher by chance alone.
+
+    Padding works by being wording that the site knows as good. So the handicap is least where naive Bayes
+    finds the whole text good, and mail of an unfamiliar kind is not tagged for one paragraph.
+    """
+    return max(LEAST_HANDICAP, HANDICAP + PER_BAYES * min(0.0, bayes))
 
 
 def spammiest_passage(features: Features, terms: Floats, least: float) -> Features | None:
@@ -27,7 +26,7 @@ def spammiest_passage(features: Features, terms: Floats, least: float) -> Featur
     result is None unless they suggest that its log-odds reach `least`.
     """
     blocks = features.blocks()
-    sums = np.bincount(blocks, terms, BLOCKS).cumsum()
+    sums = np.bincount(blocks, terms, BLOCKS).cumsum() - TOLL * _NUMBERS
     gains = sums - np.minimum.accumulate(sums)
     if features.with_passage is None or not (end := int(gains.argmax())):
         return None

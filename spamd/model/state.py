@@ -50,9 +50,7 @@ class State:
         self.taste: NDArray[np.float32] = self._arrays["taste"]
         self.taste_marks: NDArray[np.uint32] = self._arrays["taste_marks"]
         self.has_taste: NDArray[np.uint8] = self._arrays["has_taste"]
-        self.senders: NDArray[np.float32] = self._arrays[
-            "senders"
-        ]  # lessons of ham and of spam; see senders.py
+        self.senders: NDArray[np.float32] = self._arrays["senders"]  # lessons of ham and of spam
 
         totals: Numbers = self._arrays["totals"]
         self.lessons: Numbers = totals[0]  # by weight, and fading like the counts
@@ -62,7 +60,6 @@ class State:
         self.blend: Numbers = totals[4:7, 1:]  # what calibration adds to each model's weight and to the bias
         self.types: Numbers = totals[7, :1]  # rows with a count
         self.log_shrinkage: Numbers = totals[7, 1:2]  # L2 decay that the weights have yet to be given
-        self.handicap: Numbers = totals[8, 1:2]  # what learning adds to that of a passage
         self.has_starter: Numbers = totals[8, :1]  # 0 until a learner is at work
 
     @staticmethod

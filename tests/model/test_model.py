@@ -15,7 +15,7 @@ from spamd.model.fitting.drift import DriftDetector
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from spamd.model.scale import to_log_odds, to_score
-from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained, untaught
+from tests.model.pupils import NEWS_WORDS, SMALL, both, features_of, ham, news, spam, trained, untaught
 from tests.rigs import letters
 from tests.rigs.classroom import Classroom
 
@@ -92,9 +92,11 @@ def test_good_words_around_a_spam_do_not_hide_it(text):
     assert room.tags(padded) and room.model.contributions(padded).is_by_passage
 
 
-def test_a_site_whose_good_mail_has_spammy_passages_gives_passages_a_larger_handicap():
-    room = trained().teach([("spam", features_of(letters.pitch(n))) for n in range(3)])
-    assert room.teach([("ham", PADDED)]).model.state.handicap[0] == 1 and not room.tags(PADDED)
+def test_mail_of_an_unfamiliar_kind_is_not_tagged_for_one_line():
+    text = f"{' '.join(NEWS_WORDS * 9)} claim your exclusive discount offer {' '.join(NEWS_WORDS)} regards"
+    digest = features_of(letters.letter("Digest", text, "digest@news.example"))
+    assert not trained().model.contributions(digest).is_by_passage
+    assert not untaught().model.contributions(PADDED).is_by_passage
 
 
 @pytest.mark.parametrize("features", [ham(99), news(1), PADDED])

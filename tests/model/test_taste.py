@@ -1,6 +1,7 @@
 import pytest
 
 from spamd.lesson import DAY, Source
+from spamd.model.fitting.trust import Trust
 from tests.model.pupils import both, ham, news, spam, trained
 
 ODD = "odd@example.com"
@@ -59,10 +60,10 @@ def test_replies_and_silence_draw_on_the_same_trust_as_reports(source):
 
 def test_honest_reports_count_for_the_most_part_however_many_users_there_are():
     for users in (1, 2, 20):
-        room = trained()
-        for number in range(20):
-            room.teach([("spam", news(number))], Source.REPORT, f"user{number % users}@example.com")
-        assert room.model.state.taught[1] > 60 + 15
+        trust = Trust()
+        # Twenty close misses over two days, with log-odds from -2 to 2.
+        weights = [trust.weigh(f"user{n % users}", n % 5 - 2, False, True, n * DAY / 10) for n in range(20)]
+        assert sum(weights) > 17
 
 
 def test_a_user_who_reports_real_misses_teaches_everyone():

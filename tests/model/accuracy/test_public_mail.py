@@ -2,6 +2,7 @@
 
 import functools
 import random
+from unittest import mock
 
 import pytest
 
@@ -14,7 +15,8 @@ from tests.rigs.classroom import Classroom, drawn
 from tests.rigs.disguises import DISGUISES, PADDINGS, disguised
 from tests.rigs.outside import corpus
 
-extract = Extractor(FeatureSettings(hints=False)).extract  # the starter has seen this mail
+with mock.patch("spamd.features.extract.starter_for", return_value=None):  # it has seen this mail
+    extract = Extractor(FeatureSettings()).extract
 
 
 @functools.cache
