@@ -17,6 +17,7 @@ BAYES_WEIGHT = 0.4
 GAIN = 1.2  # on the site's models. It makes up for the margin on mail of ordinary familiarity
 HALF_CREDIBLE = 2.0  # lessons of ham, times the root of the number of the other label's
 STARTER_FADES = 0.75  # the share of its weight that the starter loses on wholly familiar mail
+WITHOUT_STARTER = -1.0  # log-odds that stand in for its word on ordinary good mail
 UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
 
 
@@ -63,6 +64,7 @@ class Blend:
         ):
             if ham and taught:
                 bayes, logistic = bayes + GAIN * plain.bayes, logistic + GAIN * plain.logistic
+                bias += 0 if self._state.has_starter.item(0) else WITHOUT_STARTER
                 share = credibility(bayes * sums.bayes + logistic * sums.logistic + bias, sums, ham, taught)
                 mixes.append(Mix(share * bayes, share * logistic, plain.hints, plain.starter, share * bias))
             else:  # one side alone tells nothing

@@ -5,8 +5,9 @@ import numpy as np
 from spamd.features.cells import BLOCK_BYTES, BLOCKS
 from spamd.features.vector import Features, Floats
 
-HANDICAP, LEAST_HANDICAP, PER_BAYES = 7.0, 1.0, 6.0
+HANDICAP, LEAST_HANDICAP, PER_BAYES = 7.0, 3.0, 6.0
 TOLL = 0.03  # log-odds a block. Terms count where a word first occurs, so repeated padding would cost nothing
+LEAST_PADDING = 6  # blocks outside the passage. A short message is read whole
 _NUMBERS = np.arange(BLOCKS)
 
 
@@ -31,6 +32,8 @@ def spammiest_passage(features: Features, terms: Floats, least: float) -> Featur
     if features.with_passage is None or not (end := int(gains.argmax())):
         return None
     start, squares = int(sums[:end].argmin()), np.bincount(blocks, features.values**2, BLOCKS)[1:]
+    if blocks.max() - (end - start) < LEAST_PADDING:
+        return None
     # A text's values are scaled to one length, so alone the passage's would be this much larger.
     stretch = (squares.sum() / squares[start:end].sum()) ** 0.5
     if sums[0] + stretch * gains[end] < least:
