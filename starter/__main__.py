@@ -9,7 +9,7 @@ from starter import corpora, packages, sources
 from starter.train import train
 
 parser = argparse.ArgumentParser("python -m starter", description=__doc__)
-parser.add_argument("corpora", type=Path, help="the folder with spamassassin, enron, list and wanted.tar.xz")
+parser.add_argument("corpora", type=Path, help="the folder of the packed corpora")
 parser.add_argument("--output", type=Path, default=BUILT_IN)
 parser.add_argument("--cache", type=Path, default=sources.CACHE, help="where packages are downloaded to")
 parts = [*corpora.PARTS, *(x.name for x in packages.PACKAGES)]
