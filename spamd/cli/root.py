@@ -1,5 +1,6 @@
 """The `spamd` command: finds its subcommands, and turns a failure into one line and an exit code."""
 
+import gc
 import importlib
 import logging
 import os
@@ -34,7 +35,18 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         module = _modules().get(cmd_name)
-        return importlib.import_module(module).command if module else None
+        return _load(module) if module else None
+
+
+def _load(module: str) -> click.Command:
+    """Imports make no garbage, and searching them for it would take a quarter of a short command's time."""
+    gc.disable()
+    try:
+        command: click.Command = importlib.import_module(module).command
+    finally:
+        gc.freeze()
+        gc.enable()
+    return command
 
 
 def _modules() -> dict[str, str]:

@@ -32,7 +32,8 @@ class Dashboard:
     def __init__(self, service: Service, gate: Gate, vitals: Callable[[], Vitals]) -> None:
         self._vitals = vitals
         self._service, self._gate, self._review = service, gate, service.review
-        settings = service.settings
+        self._settings, self._clock = service.settings, service.clock
+        settings = self._settings
         self._site = {
             "labels": settings.label_names,
             "junk": settings.junk_labels,
@@ -48,7 +49,7 @@ class Dashboard:
 
     def _home(self, request: web.Request) -> web.Response:
         service, period = self._service, choice(request.query, "days", PERIODS) or DEFAULT_PERIOD
-        settings, now = service.settings, service.clock.now()
+        settings, now = self._settings, self._clock.now()
         view = service.overview(int(period))
         bands = service.score_bands(view.total.start)
         return self._page(
@@ -71,7 +72,7 @@ class Dashboard:
     def _mail(self, request: web.Request) -> web.Response:
         query = request.query
         text, by_doubt = query.get("q", "").strip(), query.get("order") == "doubt"
-        label = choice(query, "verdict", self._service.settings.label_names)
+        label = choice(query, "verdict", self._settings.label_names)
         number = page_number(request)
         search = self._review.search_for(text, label)
         found, total = self._review.find(search, by_doubt, PAGE_ROWS, (number - 1) * PAGE_ROWS)
@@ -123,7 +124,7 @@ class Dashboard:
         form, mail_id = await read_form(request), request.match_info["id"]
         if "undo" in form:
             await self._gate.run(self._review.undo, mail_id, form.get("shown", ""))
-        elif label := choice(form, "label", self._service.settings.label_names):
+        elif label := choice(form, "label", self._settings.label_names):
             await self._gate.run(self._review.teach, mail_id, label)
         else:
             return notice(request, 400, "Unknown label", "Reload the page and try again.")

@@ -62,7 +62,7 @@ class _Probe(Generic[T]):
 
 class Monitoring:
     def __init__(self, service: Service, vitals: Callable[[], Vitals]) -> None:
-        self._service, self._vitals = service, vitals
+        self._service, self._counters, self._vitals = service, service.counters, vitals
         self._database = _Probe(service.database_state)
         self._standing = _Probe(service.standing)
 
@@ -84,7 +84,7 @@ class Monitoring:
 
     async def metrics(self, request: web.Request) -> web.Response:
         stored = await self._standing.answer()
-        snapshot = _Snapshot(self._service.counters.totals(), self._service.is_ready, stored)
+        snapshot = _Snapshot(self._counters.totals(), self._service.is_ready, stored)
         return web.Response(body=generate_latest(snapshot), headers={"Content-Type": _TEXT_FORMAT})
 
 
