@@ -12,7 +12,7 @@ SUMMARIES = {
     "explain": "Show why a message gets its verdict.",
     "filter": "Tag one message, from standard input to standard output.",
     "forget": "Erase a user's remembered mail, lessons, correspondents and secret addresses.",
-    "import": "Learn from the mail that you already have, and estimate the accuracy.",
+    "import": "Learn from the mail that you already have, say what it lacks, and estimate the accuracy.",
     "init": "Write a configuration, and connect spamd to Postfix and Dovecot.",
     "key": "Manage secret feedback addresses, for gateways that see no submissions.",
     "learn": "Learn messages as spam, ham or a label of your own.",
