@@ -24,7 +24,7 @@ def state(server):
         "cd /etc; find postfix dovecot spam[d] systemd/system/*/spam[d]* rc?.d "
         "-printf '%p %u %m %l\n' 2> /dev/null | sort\n"
         "find postfix dovecot spam[d] -type f -exec md5sum {} + 2> /dev/null | sort\n"
-        "pgrep -cu spamd-filter || true"
+        "pgrep -u spamd-filter 2> /dev/null | wc -l"
     ).splitlines()
 
 

@@ -1,12 +1,16 @@
 """The unit under a live systemd, with each kind of database."""
 
+import re
+
 import pytest
 
 from tests.package.steps import APPLY, INSTALL, UNDO, is_filtered
 from tests.rigs import letters
+from tests.rigs.attachments import carrying, real
 from tests.rigs.letters import USER
 from tests.rigs.mail_server import MailServer
 from tests.rigs.outside import eventually
+from tests.rigs.postfix import STRANGER
 
 POSTGRESQL = """
 systemctl start postgresql@$(ls /etc/postgresql)-main
@@ -55,6 +59,17 @@ def test_the_sandbox_is_in_force(server):
     inside = f"/proc/{process}/root"
     assert "Read-only" in server.attempt(f"touch {inside}/srv/open/file").stderr
     assert server.run(f"ls {inside}/home") == ""
+
+
+def test_attachments_are_read_in_the_sandbox_with_the_packages_libraries(server):
+    with server.smtp() as client:
+        client.sendmail(STRANGER, USER, carrying({"code.pdf": real("code.pdf")}))
+    explain = "cd /; runuser -u spamd-filter -- spamd-filter explain --top 9999 --json"
+    mail_id = eventually(lambda: re.findall(r"id=(\w+) verdict=\w+ \S+ reason=model", server.journal()))[0]
+    eventually(lambda: server.attempt(f"{explain} {mail_id}").returncode == 0)
+    assert "qr-code" in server.run(f"{explain} {mail_id}")
+    eventually(lambda: not server.run("postqueue -j"))
+    server.run("find /var/vmail -path '*/new/*' -delete")
 
 
 def test_the_account_may_have_a_home_to_read(server):
