@@ -111,7 +111,8 @@ def test_a_failed_step_leaves_all_as_it_was(server, cause):
 def test_a_killed_run_can_be_undone(server):
     before = state(server)
     server.run(
-        f"{APPLY} > /dev/null & until grep -q HOLD /etc/postfix/master.cf; do sleep 0.05; done; kill -9 $!"
+        f"{APPLY} > /dev/null &\n"
+        "until grep -q HOLD /etc/postfix/master.cf; do kill -0 $!; sleep 0.05; done; kill -9 $!"
     )
     assert "cut short" in server.attempt(APPLY).stderr
     server.run(UNDO)
@@ -175,3 +176,11 @@ def test_before_the_queue_where_no_milter_is_lost(server):
     assert "would see no message" in server.attempt(f"{APPLY} --before-queue").stderr
     server.run(f"postconf smtpd_milters=; {APPLY} --before-queue")
     assert is_filtered(server)
+
+
+def test_behind_postscreen_the_filter_goes_on_its_smtpd(server):
+    server.run("""
+        postconf -M 'smtp/inet=smtp inet n - y - 1 postscreen' 'smtpd/pass=smtpd pass - - y - - smtpd'
+        postconf postscreen_access_list=inline:{127.0.0.1=permit}; postfix reload""")
+    server.run(APPLY)
+    assert server.run("postconf -P smtp/inet") == "" and is_filtered(server)
