@@ -34,6 +34,9 @@ if __name__ == "__main__":
     of_list = mail_of(given.corpora, given.part, "list")
     ham, spam = ([x for x in of_list if x.label == label] for label in (HAM, SPAM))
     kinds = defaultdict(list, {"Later spam": [x.excerpt for x in spam[IMPORTED:]]})
+    later = {x.excerpt.message_id for x in spam[IMPORTED:]}
+    bare = (x.excerpt for x in mail_of(given.corpora, given.part) if x.excerpt.message_id in later)
+    kinds["The same without the list's footer and headers"] = list(bare)
     for mail in mail_of(given.corpora, given.part, "wanted"):
         kinds["Newsletters" if mail.kind == "newsletter" else "Bounces and notices"].append(mail.excerpt)
     for letter in packages.letters(sources.CACHE):
