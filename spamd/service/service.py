@@ -110,7 +110,8 @@ class Service:
         self._addresses = Addresses(settings, self.users)
         is_alone = settings.workers == 1 and store.database.is_sqlite
         self._peers = None if is_alone else Peers(store.roll, clock)
-        mailboxes = Mailboxes(store.mail, self.users, Readers(settings, self.users, store.mail.users))
+        self.readers = Readers(settings, self.users, store.mail.users)
+        mailboxes = Mailboxes(store.mail, self.users, self.readers)
         self._feedback = Feedback(settings, store, self._addresses, mailboxes, clock, self._peers)
         self._journal = Journal(store.mail, store.contacts, lambda batch: note_sent(store, mailboxes, batch))
         self._hearing = Hearing()

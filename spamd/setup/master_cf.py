@@ -20,10 +20,6 @@ TRANSPORT = "spamd"
 # Postfix expands "$$" to "$". A table can be written in place from Postfix 3.7 on.
 NOTE_LOGIN = f"check_sasl_access regexp:{{{{/(.+)/ PREPEND {LOGIN_FIELD}$$1}}}}"
 
-# Postfix passes on a client's ORCPT in place of the address that it saw itself, so a spammer could name an
-# exempt one. Every ORCPT has a semicolon, and this leaves none in a RCPT command, however many it had.
-DROP_ORCPT = r"regexp:{{/^([^a-z]*R[^;]*)[[:space:]][^[:space:]]*;[^[:space:]]*([^;]*)/ $$1$$2}}"
-
 # Whatever main.cf says about mail to the world, spamd gets each message whole, on this route only.
 TRANSPORT_OPTIONS = {
     "smtp_send_xforward_command": "yes",
@@ -134,8 +130,6 @@ def proxy_entries(settings: Settings, traits: PostfixTraits = STOCK) -> list[Ent
         next_hop = parse_relay(proxy.relay)[1]
         before_queue = settings.inbound.before_queue or bool(listener.path)
         entry = _submission(settings, traits) if is_outbound else _port_25(traits)
-        if not (is_outbound or before_queue) and traits.has_inline_regexp:
-            entry = replace(entry, options={"smtpd_command_filter": DROP_ORCPT})
         if listener.path:
             comment = (
                 f"{entry.comment}\n# Its fifth column must be n: in a chroot, smtpd cannot reach the socket."

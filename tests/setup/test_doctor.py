@@ -115,12 +115,6 @@ def test_a_mistake_in_postfix_is_found(postfix, master, main, trouble):
     assert trouble in examine(postfix(master, main))
 
 
-def test_an_exempt_address_needs_the_filter_that_drops_a_clients_orcpt(postfix):
-    claim, exempt = "lets a sender claim", {"exempt": ["support@example.org"]}
-    assert claim not in examine(postfix(), policy=exempt)
-    assert claim in examine(postfix(LINES.replace("smtpd_command_filter =", "smtpd_banner =")), policy=exempt)
-
-
 def test_a_new_label_needs_its_address_in_postfix(postfix):
     assert "refuses newsletter@example.org" in examine(postfix(), labels={"newsletter": {}})
 

@@ -27,7 +27,7 @@ DOT_SECONDS = 580.0
 
 class Proxy:
     def __init__(self, listener: Inbound | Outbound, service: Service, gate: Gate) -> None:
-        self._gate, self.size_limit = gate, gate.limits.message_size
+        self.gate, self.size_limit = gate, gate.limits.message_size
         self.trusted = isinstance(listener, Outbound)
         self.lmtp = isinstance(listener, Inbound) and listener.protocol == "lmtp"
         self.before_queue = isinstance(listener, Inbound) and listener.before_queue
@@ -48,7 +48,7 @@ class Proxy:
     def deadline(self, usual_seconds: float) -> float:
         """When, on the loop's clock, to stop waiting for the next hop over a reply that begins now."""
         seconds = LIVE_CLIENT_SECONDS if self.before_queue else usual_seconds
-        return asyncio.get_running_loop().time() + (self._gate.limits.relay_seconds or seconds)
+        return asyncio.get_running_loop().time() + (self.gate.limits.relay_seconds or seconds)
 
     def acknowledge(self, recipient: str, raw: bytes) -> None:
         """Send the mail that answers a report, without holding up the reply. Best effort."""

@@ -15,6 +15,7 @@ from spamd.doors.smtp import reply as replies
 from spamd.doors.smtp.arguments import Path
 from spamd.doors.smtp.loops import MAX_LAPS
 from spamd.doors.smtp.next_hop import Pieces
+from spamd.doors.smtp.originals import with_proven_originals
 from spamd.doors.smtp.proxy import DOT_SECONDS, RCPT_SECONDS, Proxy
 from spamd.doors.smtp.reply import Reply
 from spamd.mail.edits import splice, untagged_reply
@@ -74,6 +75,8 @@ class Transaction:
         if routed:
             ordinary = [path for path, flag in zip(ordinary, routed.is_report, strict=True) if not flag]
             envelope = self._envelope(ordinary)
+        if not proxy.trusted:
+            envelope = await with_proven_originals(envelope, raw, self._service, proxy.gate)
         if proxy.lmtp:
             async with contextlib.aclosing(self._filter_each(raw, envelope, ordinary)) as results:
                 for number in range(len(self.recipients)):

@@ -1,4 +1,4 @@
-"""What leads from the MTA's log to a message: its queue id and its client's address."""
+"""What leads from the MTA's log to a message: its queue id, its client's address and its recipient."""
 
 import re
 from typing import NamedTuple
@@ -11,6 +11,7 @@ _CLIENT = re.compile(
     rb"(?:IPv6:)?([0-9a-fA-F:.]{3,45})\]"
 )
 _QUEUE_ID = re.compile(rb"\sid\s++([\w.-]{1,64})")
+_SOLE_RECIPIENT = re.compile(rb"\n[ \t]++for <([^<>\n]{1,320})>;[^<>;]*+\Z")
 _ADDRESS = re.compile(r"(?:IPv6:)?([0-9a-f:.]{3,45})", re.ASCII | re.IGNORECASE)
 _PLAIN_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
@@ -37,6 +38,19 @@ def read_trace(raw: bytes, queue_id: str = "", client: str = "") -> Trace:
         queue_id = queue_id or _found(_QUEUE_ID.search(field[1]))
         client = client or _found(_CLIENT.match(field[1]))
     return Trace(queue_id, client.lower())
+
+
+def sole_recipient(raw: bytes) -> str:
+    r"""The address that our MTA's client gave, which it writes only if there was one (RFC 5321 4.4).
+
+    >>> sole_recipient(b"Received: from a\n\tby mx id 4F\n\tfor <sales@example.com>; Sat, 2 Jan\n\n")
+    'sales@example.com'
+    >>> sole_recipient(b"Received: from a by mx; Sat\nReceived: by a\n\tfor <sales@example.com>; Sat\n\n")
+    ''
+    """
+    field = _RECEIVED.search(raw, 0, _SEARCHED_BYTES)
+    found = field and _SOLE_RECIPIENT.search(field[1])
+    return found[1].decode(errors="replace") if found else ""
 
 
 def _found(match: re.Match[bytes] | None) -> str:

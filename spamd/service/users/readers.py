@@ -1,4 +1,4 @@
-"""Who reads mail that reaches spamd under a shared address, before the MTA has expanded it."""
+"""Who reads the mail of a shared address."""
 
 import logging
 import threading
@@ -36,17 +36,28 @@ class Readers:
 
     def shared_with(self, user: str) -> list[str]:
         """The other addresses whose mail this user gets. It may block."""
-        tables = (self._listed, self._by_postfix())
+        asked = self._by_postfix(self._recipients()) if self._folder else {}
+        tables = (self._listed, {x: self._named(x, mailboxes) for x, mailboxes in asked.items()})
         return sorted({x for table in tables for x, readers in table.items() if user in readers} - {user})
 
-    def _by_postfix(self) -> dict[str, set[str]]:
-        if self._folder is None:
+    def expansions(self, pairs: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+        """The pairs of an address and a recipient in which the one leads to the other. It may block."""
+        names = {pair: (self._users.of(pair[0]), self._users.of(pair[1])) for pair in pairs}
+        found = {pair for pair, (x, user) in names.items() if user == x or user in self._listed.get(x, ())}
+        rest = {pair: (names[pair][0], normal(pair[1])) for pair in names if pair not in found}
+        ends = self._by_postfix({x for pair in rest.values() for x in pair})
+        return found | {
+            pair for pair, (x, to) in rest.items() if set() < ends.get(to, set()) <= ends.get(x, set())
+        }
+
+    def _by_postfix(self, addresses: Collection[str]) -> dict[str, set[str]]:
+        """The mailboxes of these addresses, and of those that were asked for lately."""
+        if self._folder is None or not addresses:
             return {}
-        recipients = self._recipients()
         with self._lock:
             if time.monotonic() - self._asked_at > FRESH_SECONDS:
                 self._asked, self._asked_at = {}, time.monotonic()
-            if new := [x for x in recipients if "@" in x and x not in self._asked]:
+            if new := [x for x in addresses if "@" in x and x not in self._asked]:
                 try:
                     mailboxes = PostfixAliases(self._folder).mailboxes(new)
                 except (Failure, OSError, UnicodeError) as error:
@@ -54,7 +65,7 @@ class Readers:
                         "cannot read Postfix's aliases, so list shared addresses in aliases: %s", error
                     )
                     mailboxes = {}
-                self._asked = self._asked | {x: self._named(x, mailboxes.get(x, ())) for x in new}
+                self._asked = self._asked | {x: mailboxes.get(x, set()) for x in new}
             return self._asked
 
     def _named(self, address: str, names: Collection[str]) -> set[str]:

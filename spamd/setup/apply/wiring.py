@@ -124,8 +124,6 @@ def _filter_options(daemon: Daemon, draft: Draft, model: master_cf.Entry) -> Ite
     for name, value in model.options.items():
         if name in (*FILTERS, "smtpd_proxy_options"):
             yield _option(daemon, draft, name, value)
-        elif name == "smtpd_command_filter":
-            yield _option(daemon, draft, name, _listed(_written(daemon, draft, name), value), value)
         elif name == "smtpd_milters" and daemon.words(name):
             raise NotUnderstood(
                 f"before the queue, the milters of Postfix's {daemon.name} would see no message"

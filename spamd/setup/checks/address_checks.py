@@ -10,7 +10,6 @@ from spamd.config.settings import Settings
 from spamd.service.users.names import own_domains
 from spamd.service.users.secret_keys import new_key
 from spamd.setup.finding import AS_PRINTED, Finding, problem, warning
-from spamd.setup.master_cf import DROP_ORCPT
 from spamd.setup.postconf import Daemon, Postconf
 
 _UNLISTED = "reject_unlisted_recipient}}"
@@ -109,10 +108,3 @@ def check_aliases(settings: Settings, postfix: Postconf, inbound: list[Daemon]) 
             f"mail from Postfix's {unexpanded[0]} reaches spamd before virtual aliases are expanded",
             f'Set "postfix_config: {folder}", or reports on mail to an alias find no original',
         )
-    table = DROP_ORCPT.replace("$$", "$")  # as postconf expands it
-    for daemon in inbound if settings.policy.exempt else ():
-        if daemon.words("content_filter") and table not in daemon.words("smtpd_command_filter"):
-            yield warning(
-                f"Postfix's {daemon.name} lets a sender claim that mail was sent to an exempt address",
-                f"Add smtpd_command_filter, {AS_PRINTED}",
-            )

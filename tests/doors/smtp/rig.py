@@ -15,6 +15,8 @@ from spamd.doors.smtp.door import SmtpDoor
 from spamd.mail.edits import Edits
 from spamd.service.scan.reading import Reader
 from spamd.service.service import Scan
+from spamd.service.users.names import Users
+from spamd.service.users.readers import Readers
 from spamd.service.users.recipients import ANYONE
 
 LUNCH = b"From: sales@example.org\r\nSubject: Lunch\r\n\r\nNoon at the canteen?\r\n"
@@ -28,6 +30,7 @@ class ScriptedService:
         self.envelopes, self.outcomes, self.reports, self.outbound = [], [], [], []
         self.batches = []  # how many messages were scanned together
         self.spam_for = set()  # recipients who get the verdict spam
+        self.readers = Readers(settings, Users(settings.aliases), list)
         self.refuse = False
         self.on_report = lambda: None
         self.receipt = SimpleNamespace(text="Learned as spam", acknowledgement=None)

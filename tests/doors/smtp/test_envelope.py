@@ -158,6 +158,7 @@ async def test_the_service_hears_of_the_client_and_after_the_queue_of_orcpt(star
     proxy = await start(inbound={"before_queue": before_queue})
     mta = await proxy.inbound.connect()
     recipient = "RCPT TO:<user@example.com> ORCPT=rfc822;sales@example.com"
-    for line in ("XFORWARD ADDR=192.0.2.1", "MAIL FROM:<>", recipient, "DATA", "\r\n."):
+    message = "Received: by mx\r\n\tfor <sales@example.com>; Sat, 2 Jan 2027\r\n\r\n."
+    for line in ("XFORWARD ADDR=192.0.2.1", "MAIL FROM:<>", recipient, "DATA", message):
         assert (await mta.say(line)).startswith(("250", "354"))
     assert [(x.client, x.originals) for x in proxy.service.envelopes] == [("192.0.2.1", originals)]

@@ -90,16 +90,22 @@ def test_a_second_recipient_defeats_no_report(office):
     assert not postfix.mailbox("user") + postfix.mailbox("colleague")
 
 
-@offices(AFTER, BEFORE, MILTER, kinds=["virtual"])
+@offices(AFTER, BEFORE, MILTER, "released", kinds=["virtual"])
 def test_a_sender_cannot_claim_an_exempt_address(office):
     postfix, _ = office
     claim = f"ORCPT=rfc822;{SUPPORT}"
     with smtplib.SMTP("127.0.0.1", postfix.smtp, local_hostname="client.example.net", timeout=120) as client:
         client.ehlo()
-        for parameters in (f"{claim} NOTIFY=NEVER", f"NOTIFY=NEVER  {claim.lower()}"):
+        for recipients in ([USER], [COLLEAGUE, SALES]):  # with two, the Received line names neither
             client.mail(STRANGER)
-            assert client.docmd("RCPT", f"TO:<{USER}> {parameters}")[0] == 250
-            assert client.data(f"X-Original-To: {SUPPORT}\r\n".encode() + pitch(1))[0] == 250
-            assert is_flagged(postfix.take())
-        client.mail(STRANGER)
-        assert client.docmd("RCPT", f"TO:<{USER}> {claim} {claim}")[0] == 501
+            assert client.docmd("RCPT", f"TO:<{recipients[0]}> {claim}")[0] == 250
+            assert all(client.rcpt(x)[0] == 250 for x in recipients[1:])
+            forged = f"X-Original-To: {SUPPORT}\r\nReceived: by a\r\n\tfor <{SUPPORT}>; Sat\r\n"
+            assert client.data(forged.encode() + pitch(1))[0] == 250
+            assert is_flagged(postfix.take(recipients[0].partition("@")[0]))
+
+
+@offices(AFTER, "released", kinds=["virtual"])
+def test_an_exempt_alias_stays_exempt_beside_another_recipient(office):
+    postfix, _ = office
+    assert list(map(is_flagged, copies(postfix, pitch(1), SUPPORT, COLLEAGUE))) == [False, True]
