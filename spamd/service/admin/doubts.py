@@ -10,6 +10,7 @@ from spamd.likeness.identity import identity
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.excerpt import Excerpt
+from spamd.service.scan.verdict import Reason
 from spamd.store.records import Mail
 from spamd.store.search import Search
 from spamd.store.store import Store
@@ -18,6 +19,7 @@ from spamd.store.store import Store
 DEPTHS = (300, 20_000)
 _BATCH = DEPTHS[0]
 _COMPARED = 4
+_BY_POLICY = (Reason.ALLOWED, Reason.BLOCKED, Reason.EXEMPT, Reason.GTUBE)  # no lesson changes these
 
 
 @dataclass(slots=True, eq=False)
@@ -52,7 +54,9 @@ class _Queue:
         return [doubt for doubt in self._doubts if not doubt.is_taught]
 
     def add(self, batch: Sequence[Mail]) -> None:
-        known = self._store.mail.get([x.id for x in batch if x.outcome != "deferred"])
+        known = self._store.mail.get(
+            [x.id for x in batch if x.outcome != "deferred" and x.reason not in _BY_POLICY]
+        )
         messages = [known[x.id] for x in batch if x.id in known]
         identities = [identity(excerpt) for _, excerpt in messages]
         taught = {x.identity for x in self._store.history.labelled(identities)}

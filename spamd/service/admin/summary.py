@@ -25,6 +25,7 @@ _CAUSES = {
     Reason.ALLOWED: "its sender is on the allow list",
     Reason.BLOCKED: "its sender is on the block list",
     Reason.EXEMPT: "mail for its recipient is exempt from filtering",
+    Reason.GTUBE: "it has the GTUBE string, with which admins test a filter",
 }
 _HEADERS = {
     "from": "its sender",

@@ -9,6 +9,7 @@ import pytest
 from spamd.lesson import DAY, Source
 from spamd.service.admin import doubts
 from spamd.service.envelope import Envelope
+from spamd.service.scan.policy import GTUBE
 from spamd.store.backends import sqlite
 from tests.doors.web.visitor import Served, deliver
 from tests.rigs import letters
@@ -41,6 +42,12 @@ def test_copies_are_one_row_of_the_queue_and_leave_it_together(site, admin):
     )
     admin.press(f"/mail/{ids[4]}", undo="1")
     assert "9 copies" in admin.get("/").text
+
+
+def test_the_test_string_is_named_as_the_cause_and_is_no_doubt(site, admin):
+    test, other = deliver(site, letters.letter("Test", GTUBE), letters.ham(1))
+    assert admin.get("/").ids == [other]
+    assert "tagged as spam because it has the GTUBE string" in admin.get(f"/mail/{test}").text
 
 
 def test_the_queue_looks_past_what_is_taught(site, admin, monkeypatch):

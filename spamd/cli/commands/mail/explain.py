@@ -97,8 +97,8 @@ def _print_verdict(
     for heading, text in facts.items():
         if text:
             click.echo(f"{click.style(f'{heading:<11}', bold=True)} {printable(text).rstrip()}")
-    if why.clues_then:
-        click.secho("\nWhat weighed most on arrival", bold=True)
+    if mail and why.clues_then:
+        click.secho(f"\nWhat spoke most for {mail.label} on arrival", bold=True)
     for clue in why.clues_then:
         click.echo(printable(f"  {_described(clue)}"))
     if why.listed:
