@@ -15,6 +15,7 @@ from spamd.doors.smtp.next_hop import NextHop
 from spamd.doors.smtp.pool import Pool
 from spamd.doors.smtp.relay import Relay
 from spamd.doors.smtp.tls import client_context, server_context
+from spamd.doors.smtp.unfinished import Unfinished
 from spamd.service.service import Service
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Proxy:
             self.lmtp or self.before_queue
         )
         self.loops = LoopWatch(name)
+        self.unfinished = Unfinished()
         self.reports = ReportRouter(service, gate, self.acknowledge)
         self._way_out = _next_hop(service.settings.outbound, name)
         self._acknowledging: set[asyncio.Task[None]] = set()

@@ -124,16 +124,27 @@ class Transaction:
             for scan in scans:
                 _record(self._service.remember, scan, "refused")
             return replies.prose(SPAM)
-        results: list[Reply] = []
-        # A retry repeats the copies that went before a failure. So the tagged one, which is the likelier
+        accepted = self._proxy.unfinished.take(raw)
+        results = [accepted[path.given] for path in recipients if path.given in accepted]
+        had_it = set(accepted)
+        # A retry may repeat the copies that went before a failure. So the tagged one, which is the likelier
         # to fail, goes first, and none goes once a retry is certain.
         for scan in sorted(scans, key=lambda scan: not scan.edits.tag):
+            places = [x for x in scan.recipients if recipients[x].given not in had_it]
+            if not places:
+                continue
+            paths = [recipients[x] for x in places]
             own = [result for result in results if result.code // 100 == 4]
-            own = own or await self._relay(raw, scan, laps, [recipients[x] for x in scan.recipients])
+            own = own or await self._relay(raw, scan, laps, paths)
+            if all(result.ok for result in own):
+                accepted |= dict.fromkeys([path.given for path in paths], own[0])
             best = min([result.code for result in own])  # whoever has the mail must be able to report it
+            scan = scan.only_for(places, is_delivered=True) if had_it else scan
             _record(self._service.remember, scan, OUTCOMES[best // 100], own[0].queued_as)
             results += own
-        return replies.one_for_all(results)
+        if (answer := replies.one_for_all(results)).code // 100 == 4:
+            self._proxy.unfinished.keep(raw, accepted)
+        return answer
 
     async def _filter_each(
         self, raw: bytes, envelope: Envelope, recipients: list[Path]

@@ -218,3 +218,19 @@ async def test_a_copy_that_fails_after_another_went_is_not_lost(proxy, hop):
     hop.at("RCPT", TEMPORARY, containing=USER.encode())
     assert (await mta.say(on_the_wire(LUNCH))).startswith("450")
     assert proxy.service.outcomes == ["delivered", "deferred"]
+
+
+@pytest.mark.parametrize("spam_at_retry", [{OTHER}, set()], ids=["same verdicts", "one verdict"])
+async def test_a_retry_reaches_only_those_who_lack_the_message(proxy, hop, spam_at_retry):
+    proxy.service.spam_for = {OTHER}
+    mta = await proxy.inbound.connect()
+    assert (await mta.begin(recipients=(USER, OTHER))).startswith("354")
+    hop.at("RCPT", TEMPORARY, containing=USER.encode(), times=1)
+    assert (await mta.say(on_the_wire(LUNCH))).startswith("450")
+    proxy.service.spam_for = spam_at_retry
+    for message in (LUNCH + b"Another\r\n", LUNCH):
+        assert (await mta.begin(recipients=(OTHER, USER))).startswith("354")
+        assert (await mta.say(on_the_wire(message))).startswith("250")
+    got = [(x.content.endswith(b"Another\r\n"), to) for x in hop.messages for to in x.rcpts]
+    expected = [(is_other, f"RCPT TO:<{x}>".encode()) for is_other in (False, True) for x in (USER, OTHER)]
+    assert sorted(got) == sorted(expected)
