@@ -1,5 +1,6 @@
 """Tells near copies by min-hash: two texts share about as many of their lowest hashes as of their text."""
 
+import functools
 import struct
 from collections.abc import Callable
 
@@ -17,7 +18,12 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 def signature(excerpt: Excerpt) -> bytes:
     """The lowest hashes of all 8-byte windows; empty if there is too little text to tell."""
-    letters = wording(longest_text(excerpt))
+    return _of_text(longest_text(excerpt))
+
+
+@functools.lru_cache(16)  # a scan asks several times
+def _of_text(text: str) -> bytes:
+    letters = wording(text)
     if len(letters) < ENOUGH_TEXT:
         return b""
     windows = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,))

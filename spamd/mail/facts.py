@@ -24,4 +24,5 @@ class Fact(StrEnum):
 
 
 OF_SENT_MAIL = frozenset({Fact.ANSWER, Fact.OWN_BOUNCE})
+LOOKALIKES = frozenset({Fact.LIKE_OWN_DOMAIN, Fact.LIKE_KNOWN_DOMAIN})
 OF_HISTORY = frozenset({Fact.CORRESPONDENT, Fact.REGULAR})

@@ -42,7 +42,7 @@ from spamd.service.users.addresses import Addresses
 from spamd.service.users.names import Users, home_domain, normal
 from spamd.service.users.readers import Readers
 from spamd.service.users.recipients import ANYONE, Recipient, recipient, recipients_of
-from spamd.store.records import Arrival, Mail, Tie, fold, new_id, time_of
+from spamd.store.records import Arrival, Mail, Tie, fold, new_id, recipient_columns, time_of
 from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -184,10 +184,12 @@ class Service:
         )
         self.counters.time_scan(scan.seconds)
         self.counters.add(_UNDELIVERED.get(outcome, Count.SPAM if verdict.is_spam else Count.HAM))
+        direct_first = sorted(scan.recipients.values(), key=lambda x: bool(x.sent_to))
+        users, sent_to = recipient_columns({x.user: x.sent_to for x in direct_first})
         mail = Mail(
             id=scan.id,
             sender=excerpt.sender[:200],
-            users="",
+            users=users,
             subject=excerpt.subject,
             label=verdict.label,
             score=verdict.score,
@@ -200,12 +202,13 @@ class Service:
             queue_id=queue_id,
             queued_as=queued_as,
             clues=verdict.scores.strongest if verdict.scores else b"",
-        ).to({x.user: x.sent_to for x in sorted(scan.recipients.values(), key=lambda x: bool(x.sent_to))})
+            sent_to=sent_to,
+        )
         if not self._journal.add(
             Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
         ):
             self.counters.add(Count.UNREMEMBERED)
-        if outcome == "delivered" and not verdict.is_spam:
+        if outcome == "delivered" and excerpt.authentication and not verdict.is_spam:
             self._journal.add_contacts(self._hearing.contacts_of(excerpt, scan.users, mail.time))
 
     def is_feedback(self, recipient: str, envelope: Envelope, raw: bytes | None = None) -> bool:

@@ -144,12 +144,8 @@ class Mail(NamedTuple):
 
     def to(self, recipients: Mapping[str, str]) -> "Mail":
         """With these `recipients` in the place of its own."""
-        led: dict[str, list[str]] = {}
-        for user, address in recipients.items():
-            if address:
-                led.setdefault(address, []).append(user)
-        lines = ("\t".join([x, *users]) if len(users) < len(recipients) else x for x, users in led.items())
-        return self._replace(users="\n".join(recipients), sent_to="\n".join(lines))
+        users, sent_to = recipient_columns(recipients)
+        return self._replace(users=users, sent_to=sent_to)
 
     @property
     def fate(self) -> str:
@@ -159,6 +155,16 @@ class Mail(NamedTuple):
     @property
     def time(self) -> float:
         return time_of(self.id)
+
+
+def recipient_columns(recipients: Mapping[str, str]) -> tuple[str, str]:
+    """A Mail's `users` and `sent_to`, from its `recipients`."""
+    led: dict[str, list[str]] = {}
+    for user, address in recipients.items():
+        if address:
+            led.setdefault(address, []).append(user)
+    lines = ["\t".join([x, *users]) if len(users) < len(recipients) else x for x, users in led.items()]
+    return "\n".join(recipients), "\n".join(lines)
 
 
 def mail_in(row: Any) -> tuple[Mail, Excerpt] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from spamd.lesson import DAY
 from spamd.mail.domains import address_domain
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.facts import Fact
+from spamd.mail.facts import LOOKALIKES
 from spamd.mail.origin import is_proven
 from spamd.mail.provenance import Provenance
 from spamd.service.contacts.book import ROLE, SITE, id_digest, pair, party
@@ -15,7 +15,6 @@ from spamd.store.records import Contact, Tie
 
 MAX_RECIPIENTS = 20  # of one message: a circular says little about each
 _NOTED_A_DAY = 20_000
-_IMPOSTORS = frozenset({Fact.LIKE_OWN_DOMAIN, Fact.LIKE_KNOWN_DOMAIN})
 
 
 def written_to(user: str, recipients: tuple[str, ...]) -> list[str]:
@@ -50,7 +49,7 @@ class Hearing:
         self._day = 0.0
 
     def contacts_of(self, excerpt: Excerpt, users: tuple[str, ...], now: float) -> Iterator[Contact]:
-        if not (excerpt.authentication and is_proven(excerpt) and _IMPOSTORS.isdisjoint(excerpt.facts)):
+        if not (is_proven(excerpt) and LOOKALIKES.isdisjoint(excerpt.facts)):
             return
         if now // DAY != self._day or len(self._noted) > _NOTED_A_DAY:
             self._noted, self._day = set(), now // DAY

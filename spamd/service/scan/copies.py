@@ -18,8 +18,10 @@ class Copies(Enum):
 
 def share_out(judged: Sequence[tuple[Case, Verdict]], copies: Copies) -> list[list[int]]:
     """For each copy, the places of its recipients."""
+    if copies is Copies.ONE or len(judged) == 1:
+        return [list(range(len(judged)))]
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for place, (case, verdict) in enumerate(judged):
-        kind = None if copies is Copies.ONE else (verdict.label, verdict.reason, case.excerpt.facts)
+        kind = (verdict.label, verdict.reason, case.excerpt.facts)
         groups[(kind, verdict.score) if copies is Copies.BY_SCORE else kind].append(place)
     return list(groups.values())

@@ -43,7 +43,7 @@ class Judge:
 
         Several users' own contacts count only in copies that are `apart`, since a score would show them.
         """
-        if apart or all(x == recipients[0] for x in recipients):
+        if apart or len(recipients) == 1 or all(x == recipients[0] for x in recipients):
             return [self._in_context(message, x, x.names) for x in recipients]
         shared = self._in_context(message, recipients[0], ())
         return [msgspec.structs.replace(shared, recipient=x) for x in recipients]
@@ -80,6 +80,8 @@ class Judge:
 
     def verdicts(self, cases: Sequence[Case], now: float) -> list[Verdict]:
         """The same as one at a time. What the recipients of a message have in common is worked out once."""
+        if len(cases) == 1:
+            return list(self._verdicts(cases, self._extractor.extract(cases[0].excerpt), now))
         by_excerpt: dict[Excerpt, list[int]] = defaultdict(list)
         for number, case in enumerate(cases):
             by_excerpt[case.excerpt].append(number)
@@ -95,13 +97,15 @@ class Judge:
 
     def as_one(self, judged: Sequence[tuple[Case, Verdict]], now: float) -> tuple[Case, Verdict]:
         """For recipients who share a copy: the lowest score if their labels agree, else anyone's verdict."""
+        if len(judged) == 1:
+            return judged[0]
         case, verdict = min(judged, key=lambda each: each[1].score)
         if all(other.label == verdict.label for _, other in judged):
             return case, verdict
         case = msgspec.structs.replace(case, recipient=ANYONE)
         return case, self.verdicts([case], now)[0]
 
-    def _verdicts(self, cases: list[Case], features: Features, now: float) -> Iterator[Verdict]:
+    def _verdicts(self, cases: Sequence[Case], features: Features, now: float) -> Iterator[Verdict]:
         """All these have one excerpt."""
         users = [case.recipient.user or None for case in cases]
         scores, is_ready = self.on_one_model(lambda model: (_scores(model, features, users), model.ready))
@@ -124,7 +128,8 @@ class Judge:
 
 def _scores(model: Model, features: Features, users: list[str | None]) -> list[Scores]:
     """Users with no taste of their own share one."""
-    if len(users) > 1:
-        users = [None if model.taste.terms(features, user) is None else user for user in users]
+    if len(users) == 1:
+        return [model.score(features, users[0])]
+    users = [None if model.taste.terms(features, user) is None else user for user in users]
     scores = {user: model.score(features, user) for user in dict.fromkeys(users)}
     return [scores[user] for user in users]

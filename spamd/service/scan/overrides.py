@@ -146,9 +146,13 @@ class Overrides:
         """Nobody's, if all who spoke gave this label."""
         if not self._labels:
             return _UNDISPUTED
-        key = copy_key(excerpt) if sender_key(excerpt) in self._labels else ""
+        sender = sender_key(excerpt)
         campaign = campaign_key(excerpt) if _KNOWN.isdisjoint(excerpt.facts) else ""
-        if not any(self._labels.get(x, {label}) != {label} for x in (key, campaign)):
+        is_campaign_disputed = self._has_other_label(campaign, label)
+        if not (is_campaign_disputed or self._has_other_label(sender, label)):
+            return _UNDISPUTED
+        key = copy_key(excerpt) if sender in self._labels else ""
+        if not (is_campaign_disputed or self._has_other_label(key, label)):
             return _UNDISPUTED
         own, ours, others = signature(excerpt), self._buckets.get(key), self._buckets.get(campaign)
         with self._indexing:
@@ -161,6 +165,9 @@ class Overrides:
         live = [x for x in sorted(near | far) if self._is_live(x, now)]
         copies = self._true_copies(excerpt, live, far) + [x for x in same if self._is_live(x, now)]
         return LastWords(copies, self._agreement)
+
+    def _has_other_label(self, key: str, label: str) -> bool:
+        return key in self._labels and self._labels[key] != {label}
 
     def _is_live(self, override: Override, now: float) -> bool:
         return override.time > now - self._lifetime and override.position not in self._replaced
