@@ -1,5 +1,6 @@
 """Learning. The result depends only on the lessons, their order and their times."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 
@@ -18,7 +19,7 @@ from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 
-VERSION = "8"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "9"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 1.0  # log-odds past the boundary to which logistic regression goes on learning
 REPORT_WEIGHT = 1.5  # a report stands for the like mistakes that nobody reported
@@ -92,7 +93,7 @@ class Learner:
         self._fade(example.time)
         reading, _, log_odds = model.deciding(model.read(example.features))
         support = _support(log_odds, label)
-        trust = self._trust(example, label, support)
+        trust = self._trust(example, label, support, reading.starter)
         if replaces and (trust >= HEARD or replaces.user == example.user):
             self._take_back(replaces)
         model.state.taught[label] += trust
@@ -111,14 +112,13 @@ class Learner:
             self._suit(example.features, label, example.user)
         return support > 0
 
-    def _trust(self, example: Example, label: int, support: float) -> float:
+    def _trust(self, example: Example, label: int, support: float, starter: float) -> float:
         """The lesson's weight in the shared model, which cannot object to a label that it hardly knows."""
         model = self._model
         if example.user is None or not model.ready or (label > 1 and model.state.taught[label] < OF_EACH):
             return 1.0
-        return self._progress.trust.weigh(
-            example.user, support, label == 0, example.source is Source.REPORT, example.time
-        )
+        is_report, second = example.source is Source.REPORT, starter if label == 1 and starter else -math.inf
+        return self._progress.trust.weigh(example.user, support, label == 0, is_report, example.time, second)
 
     def _take_back(self, example: Example) -> None:
         """Its counts go, and it is not rehearsed again. The lesson that replaces it undoes its steps."""

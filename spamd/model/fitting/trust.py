@@ -34,9 +34,22 @@ class Trust(msgspec.Struct):
     accounts: dict[int, tuple[float, float]] = {}  # what each has spent, as of when
     crowd: dict[int, float] = {}  # the surprise of each one's latest report
 
-    def weigh(self, user: str, support: float, is_ham: bool, is_report: bool, time: float) -> float:
-        """The lesson's weight, from 0 to 1. `support` is the shared model's log-odds for its label."""
-        name, surprise = name_hash(user), _log_loss(support)
+    def weigh(
+        self,
+        user: str,
+        support: float,
+        is_ham: bool,
+        is_report: bool,
+        time: float,
+        starter: float = -math.inf,
+    ) -> float:
+        """The lesson's weight, from 0 to 1. `support` is the shared model's log-odds for its label.
+
+        `starter` is the starter's own for spam. Where it sides with a report of spam against the site's
+        lessons, as with spam that came through a list, the report is no great surprise.
+        """
+        seconded = support if is_ham else max(support, starter - DISBELIEF)
+        name, surprise = name_hash(user), _log_loss(seconded)
         spent, then = self.accounts.get(name, (0.0, time))
         spent = spent * math.exp2(min(0.0, then - time) / HALF_LIFE) + surprise**2
         _renew(self.accounts, name, (spent, time), MAX_USERS)
@@ -44,7 +57,7 @@ class Trust(msgspec.Struct):
         if is_ham:  # believing it wrongly costs a tenth as much
             doubt -= OPERATING_POINT
         if is_report:
-            _renew(self.crowd, name, surprise, CROWD)
+            _renew(self.crowd, name, _log_loss(support), CROWD)
             doubt += statistics.median([*self.crowd.values(), *[0.0] * CROWD][:CROWD])
         return math.exp(-_log_loss(DISBELIEF - doubt))
 
