@@ -11,6 +11,7 @@ from spamd.service.scan.lists import Lists
 from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
 from spamd.store.records import Head, Tie
 from spamd.store.store import Store
+from spamd.store.users.people import Erasures
 
 _CONTACT_POLL = 5.0
 _CLOCK_SLACK = 60.0
@@ -25,6 +26,7 @@ class Mirror:
         self.overrides = Overrides(settings)
         self.lists, self._list_stamp = Lists(settings.policy), 0
         self.contacts = ContactBook()
+        self._erasures = Erasures({})
         self._head: Head | None = None
         self._loaded_at, self._loaded_position, self._polled_at = 0.0, 0, 0.0
 
@@ -47,10 +49,21 @@ class Mirror:
     def _poll_contacts(self, now: float) -> None:
         """The ids of sent mail are read every time, as a bounce can come within a second."""
         if abs(now - self._polled_at) > _CONTACT_POLL:
-            self._add_contacts(self.contacts, dict.fromkeys(Tie, min(now, self._polled_at) - _CLOCK_SLACK))
+            if self._store.people.erasures() != self._erasures:
+                self._load_contacts(now)
+            else:
+                self._add_contacts(
+                    self.contacts, dict.fromkeys(Tie, min(now, self._polled_at) - _CLOCK_SLACK)
+                )
             self._polled_at = now
         else:
             self.contacts.add(self._store.contacts.newest(Tie.SENT, now - _WRITING_SLACK, LIMITS[Tie.SENT]))
+
+    def _load_contacts(self, now: float) -> None:
+        """Afresh, since the book cannot take back what a forgotten user added to it."""
+        erasures, contacts = self._store.people.erasures(), ContactBook()
+        self._add_contacts(contacts, {tie: now - lifetime for tie, lifetime in LIFETIMES.items()})
+        self._erasures, self.contacts = erasures, contacts
 
     def _add_contacts(self, book: ContactBook, since: Mapping[Tie, float]) -> None:
         book.pairs.update(self._store.feed.correspondents(since[Tie.WROTE], MAX_PAIRS))
@@ -63,10 +76,10 @@ class Mirror:
         return grown or self.contacts.is_crowded or abs(now - self._loaded_at) > 7 * DAY
 
     def _load(self, head: Head, now: float) -> None:
-        overrides, contacts = Overrides(self._settings), ContactBook()
+        overrides = Overrides(self._settings)
         self._add(overrides, 0, head, now)
-        self._add_contacts(contacts, {tie: now - lifetime for tie, lifetime in LIFETIMES.items()})
-        self.overrides, self.contacts = overrides, contacts
+        self._load_contacts(now)
+        self.overrides = overrides
         self._loaded_at, self._loaded_position, self._polled_at = now, head.position, now
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:

@@ -47,6 +47,10 @@ class People:
                 if rows := [x for x in offered if not erased.cover(x["name"], x["time"])]:
                     connection.execute(self._database.upsert(table, lambda new: {"time": new.time}), rows)
 
+    def erasures(self) -> Erasures:
+        with self._database.read() as connection:
+            return erased_since(connection, 0)
+
     def unsettled(self, active_before: float) -> list[tuple[str, float, float]]:
         """(user, settled until, last active before `active_before`), where the last is the later."""
         settled = sa.func.coalesce(sa.func.max(users.c.settled_until), 0.0)

@@ -107,7 +107,8 @@ def test_a_forgotten_user_leaves_no_contact(site, tmp_path):
     erase_user(site.store, USER, lambda lesson: False, site.clock.now())
     assert [site.store.contacts.newest(tie, 0, 9) for tie in book.LIMITS] == [[]] * len(book.LIMITS)
     restarted = CheckingSite(tmp_path, database=site.settings.database)
-    assert restarted.facts(note(ANN, In_Reply_To=message_id)) == UNKNOWN
+    site.settle()
+    assert [x.facts(note(ANN, In_Reply_To=message_id)) for x in (restarted, site)] == [UNKNOWN] * 2
 
 
 @pytest.mark.parametrize(("copies", "known"), [(Copies.BY_SCORE, [True, False]), (Copies.ONE, [False])])
