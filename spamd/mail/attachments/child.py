@@ -8,9 +8,11 @@ import contextlib
 import hashlib
 import os
 import resource
+import select
 import signal
 import socket
 import time
+from pathlib import Path
 
 import msgspec
 
@@ -26,6 +28,7 @@ FILE_SECONDS = 0.25
 MESSAGE_SECONDS = 0.35
 RESERVED_SECONDS = 0.03  # for each file that is still to come, so that a bomb in front hides no other
 STALLED_SECONDS = 3.0  # by the clock, for a message
+GLANCE_SECONDS = 0.04  # between looks at whether a silent fork is asleep
 MEMORY_BYTES = 512 << 20
 IDLE_SECONDS = 5.0
 MAX_TEXT_BYTES = 4096
@@ -64,16 +67,35 @@ def _in_fork(
         finally:
             os._exit(0)
     theirs.close()
-    finding = FileFinding(signs={UNREADABLE})
+    finding, has_stalled = FileFinding(signs={UNREADABLE}), False
     with ours, contextlib.suppress(OSError, EOFError, msgspec.DecodeError):
-        while (patience := deadline - time.monotonic()) > 0:
-            ours.settimeout(patience)
+        ours.settimeout(STALLED_SECONDS)
+        while not (has_stalled := _stalls(pid, ours, deadline)):
             finding = msgspec.msgpack.decode(receive(ours, _MAX_FINDING_BYTES), type=FileFinding)
     os.kill(pid, signal.SIGKILL)
     _, status, usage = os.wait4(pid, 0)
-    finding.ran_out_of_time = os.waitstatus_to_exitcode(status) == -signal.SIGPROF
+    finding.ran_out_of_time = has_stalled or os.waitstatus_to_exitcode(status) == -signal.SIGPROF
     finding.digest = finding.digest or hashlib.sha256(encoded).hexdigest()
     return finding, usage.ru_utime + usage.ru_stime
+
+
+def _stalls(pid: int, link: socket.socket, deadline: float) -> bool:
+    """Waits for the fork's next word. A parser has nothing to wait for, so one that sleeps on is stuck."""
+    was_asleep = False
+    while not select.select([link], [], [], GLANCE_SECONDS)[0]:
+        is_asleep = _is_asleep(pid)
+        if (was_asleep and is_asleep) or time.monotonic() > deadline:
+            return True
+        was_asleep = is_asleep
+    return False
+
+
+def _is_asleep(pid: int) -> bool:
+    """By proc_pid_stat(5), where there is one. Waiting for a processor or for the disk is not sleep."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].startswith(b" S")
+    except OSError:
+        return False
 
 
 def _confine(seconds: float) -> None:

@@ -60,6 +60,16 @@ def test_a_parser_s_fault_costs_only_its_own_file(fault, tmp_path):
     assert opened(own, carrying({"a.docx": docx("Again")}))[0].texts == ["Again"]
 
 
+def test_a_parser_that_sleeps_is_ended_without_waiting_for_the_clock():
+    patient = FAULTY.format("time.sleep(600)").replace(
+        "child.serve", "child.STALLED_SECONDS = 600\nchild.serve"
+    )
+    bad, good = opened(
+        Opener([sys.executable, "-c", patient]), carrying({"a.pdf": pdf("Lost"), "b.docx": docx("Hello")})
+    )
+    assert (bad.ran_out_of_time, good.texts) == (True, ["Hello"])
+
+
 @pytest.mark.parametrize("name", COSTLY)
 def test_a_costly_file_hides_no_file_behind_it(read, name):
     assert read(carrying({name: COSTLY[name](), "b.docx": docx("Hello")})).texts[2] == "Hello"
