@@ -18,6 +18,8 @@ ENOUGH = 0.95
 
 _OPENING_BYTES = 600
 _TELLING_BYTES = 100  # many messages share a shorter text
+_PASSAGE_BYTES = range(14, 400)
+_UNCUT_LENGTH = 1500  # characters. A longer text may have lost its middle
 _WRITTEN_HOST = re.compile(r"(?:\w*+:?//)?([^/?#&]*+)")
 _SENT_AT = re.compile(rb"\n(?i:date):[^\n:]*+(:\d\d)(:\d\d)?")
 
@@ -48,7 +50,7 @@ class _Resemblance:
     def of(self, id: str, known: Excerpt) -> float:
         is_named = id in self._forward.spam_ids or known.message_id in self._forward.parent_ids
         clues = 0.15 * is_named + self.sender(known) + self._subject(known) + self._time(known)
-        return self._overlap(known) + clues + self._links(known) + self._files(known)
+        return self._overlap(known) + clues + self._links(known) + self._files(known) + self._insertion(known)
 
     def _overlap(self, known: Excerpt) -> float:
         """The message must be in the forward, and the quotation must begin with it, unlike a reply to it."""
@@ -95,6 +97,18 @@ class _Resemblance:
         if sent is None or sent[1].decode() not in self._heading:
             return 0
         return 0.04 if b"".join(sent.groups(b"")).decode() in self._heading else 0.03
+
+    def _insertion(self, known: Excerpt) -> float:
+        """A passage put into the middle marks a clone. One at either end may be the reporter's."""
+        if known.files or len(known.text) > _UNCUT_LENGTH or (known.markup and not self._forward.page):
+            return 0  # a client that turns a page into plain text inserts words too
+        text, quoted = squeeze_prose(known.text), self._quoted_forms[0]
+        shared = next((at for at, (x, y) in enumerate(zip(text, quoted, strict=False)) if x != y), 0)
+        if not WINDOW <= shared <= len(text) - WINDOW:
+            return 0
+        size = quoted.find(text[shared : shared + 2 * WINDOW], shared) - shared
+        is_link = b"http" in quoted[max(shared - 8, 0) : shared + size]  # a gateway may have rewritten it
+        return -0.35 if size in _PASSAGE_BYTES and not is_link else 0
 
     def _files(self, known: Excerpt) -> float:
         """A forward takes the files along, and they may be all that tells two messages apart."""

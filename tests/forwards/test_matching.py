@@ -281,6 +281,14 @@ def test_a_report_with_nothing_usable_gives_nothing(report):
     assert found(report, MemoryMailbox(SPAM, colleague)) == []
 
 
+def test_an_expired_clone_with_one_new_line_is_not_taken_for_the_real_invoice():
+    opening = "Dear customer, please find below the invoice for the work that we did in January.\n"
+    rest = "Payment is due within thirty days by transfer.\nThank you for your business, and best wishes.\n"
+    real, clone = (message(opening + x + rest).as_bytes() for x in ("", "Our bank has changed.\n"))
+    mailbox, id = remembering(real)
+    assert (ids(inline(real), mailbox), ids(inline(clone), mailbox)) == ([id], [None])
+
+
 def test_another_message_with_the_same_opening_and_footer_is_not_taken_for_an_expired_one():
     expired = message(OFFER + STATEMENT, subject="A second letter").as_bytes()
     assert ids(inline(expired), MemoryMailbox(SPAM)) == [None]
