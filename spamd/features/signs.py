@@ -5,10 +5,11 @@ import re
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
+from spamd.mail.origin import is_logged_in
 
 MAX_LINKS = 4
 LURE = "lure-from-stranger"
-LURES = frozenset({"disguised-program", "packed-program", "disguised-page", "password-form"})
+LURES = frozenset({"disguised-program", "disguised-page", "login-page"})
 
 # In log-odds for spam, set from general knowledge of mail.
 HINTS = {
@@ -38,7 +39,8 @@ HINTS = {
     LURE: 18.0,  # outweighs the most harmless covering note
     "disguised-program": 4.0,
     "disguised-page": 2.0,
-    "password-form": 2.0,
+    "password-form": 1.0,
+    "login-page": 1.0,
     "packed-program": 2.0,
     "program": 1.0,
     "double-extension": 1.5,
@@ -73,7 +75,7 @@ def signs_of(excerpt: Excerpt) -> list[str]:
         signs.append(f"attachment .{extension}")
         if extension in _RISKY_EXTENSIONS:
             signs.append("risky-attachment")
-    if excerpt.files and LURES.intersection(signs) and not (OF_SENT_MAIL | OF_HISTORY) & {*excerpt.facts}:
+    if excerpt.files and LURES.intersection(signs) and _is_from_stranger(excerpt):
         signs.append(LURE)
     if excerpt.markup:
         signs += ("html",) if "text/plain" in " ".join(excerpt.parts) else ("html", "html-only")
@@ -82,6 +84,10 @@ def signs_of(excerpt: Excerpt) -> list[str]:
     if excerpt.links:
         signs += _of_links(excerpt.links[:MAX_LINKS], domain)
     return signs
+
+
+def _is_from_stranger(excerpt: Excerpt) -> bool:
+    return (OF_SENT_MAIL | OF_HISTORY).isdisjoint(excerpt.facts) and not is_logged_in(excerpt)
 
 
 def _of_wording(subject: str, text: str) -> list[str]:

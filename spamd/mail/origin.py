@@ -37,6 +37,11 @@ def proof_of(excerpt: Excerpt) -> bool | None:
     return None if undecided & {address_domain(excerpt.sender), ""} else False
 
 
+def is_logged_in(excerpt: Excerpt) -> bool:
+    """Whether one of our own users handed it to our MTA (RFC 8601 2.7.4)."""
+    return any(entry.startswith("auth=pass") for entry in excerpt.authentication)
+
+
 def reply_address(excerpt: Excerpt) -> str:
     """The first in Reply-To, if there is one."""
     field = _REPLY_TO.search(b"\n" + excerpt.headers)

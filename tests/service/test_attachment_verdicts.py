@@ -29,14 +29,25 @@ Thank you for your business."""
 OFFER = f"{letters.PITCH} Exclusive casino bonus, jackpot guaranteed!"
 MEETING = "Quarterly planning\nRoom 4, or https://meet.example.org/planning\nAgenda: budget, hiring, roadmap."
 LOGO = b'<svg xmlns="http://www.w3.org/2000/svg"><circle r="4"/><text>Miller Plumbing</text></svg>'
+ARTICLE = b"<p>" + b"The committee met on Tuesday and went through the plan for the harbour. " * 30
+COOKIES = (
+    b"<script>var choice = JSON.parse(atob(document.cookie)); function go(x) { window.open(x) }</script>"
+)
 LURES = {
     "Invoice.pdf": PROGRAM,
     "Invoice.pdf.exe": PROGRAM,
     "Invoice.zip": zipped({"Invoice.exe": PROGRAM}),
+    "Order.zip": zipped({"New Order 4471.js": b"//"}),
+    "Holiday.zip": zipped({"beach.scr": PROGRAM}),
     "Document.html": LOGIN,
     "Voicemail.svg": b"<svg><script>location=atob('aHR0cA==')</script></svg>",
 }
 WANTED = {
+    "zipped installer": carrying(
+        {"setup.zip": zipped({"setup.exe": PROGRAM, "README": b"Hi"})}, NOTE, "Draft"
+    ),
+    "zipped script": carrying({"scan.zip": zipped({"scan.ps1": b"echo"})}, NOTE, "Draft"),
+    "saved page": carrying({"Harbour.html": b"<html>" + LOGIN + ARTICLE + COOKIES}, NOTE, "Draft"),
     "invoice": carrying({"Invoice.pdf": pdf(INVOICE)}, "Your invoice is attached.", "Invoice 2027-0142"),
     "invoice alone": carrying({"Invoice.pdf": pdf(INVOICE)}, "", "Invoice 2027-0142"),
     "logo": carrying({"logo.svg": LOGO, "logo.png": real("wifi.png")}, NOTE, "Draft"),
@@ -77,6 +88,11 @@ def test_text_gets_the_same_verdict_in_a_file(site, form, body):
 def test_a_correspondent_is_no_stranger(site):
     excerpt = site.service.read(carrying({"secure.html": LOGIN}))
     assert LURE in signs_of(excerpt) and LURE not in signs_of(replace(excerpt, facts=(Fact.CORRESPONDENT,)))
+
+
+def test_a_colleague_who_has_logged_in_is_no_stranger(site):
+    excerpt = site.service.read(carrying({"secure.html": LOGIN}))
+    assert LURE not in signs_of(replace(excerpt, authentication=("auth=pass",)))
 
 
 def test_the_lure_is_explained_by_its_file(site):

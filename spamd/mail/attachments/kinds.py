@@ -70,6 +70,16 @@ _HARMLESS: dict[str, set[FileKind]] = {
     **{x: {FileKind.ZIP, FileKind.RAR, FileKind.SEVEN_ZIP} for x in ("zip", "rar", "7z")},
 }
 _HARMLESS_TYPES = (b"application/pdf", b"application/msword", b"image/", b"audio/", b"video/")
+_NO_SOFTWARE = frozenset({"scr", "pif", "jse", "vbe", "hta"})  # nobody hands out a program in these forms
+_HAND_WRITTEN = frozenset({"js", "ps1", "bat", "cmd"})  # "scan.ps1" is what it says
+_PAPERS = (
+    "invoice|receipt|payment|remittance|statement|order|purchase|quotation|quote|rfq|po|swift|shipping|"
+    "shipment|delivery|contract|document|doc|scan|fax|voicemail|photo|img|resume|cv|pdf|rechnung|bestellung|"
+    "mahnung|facture|commande|factura|pedido|fattura|ordine|faktura|factuur|счет|счёт|发票|订单|請求書|注文書"
+)
+_OF_PAPERS = re.compile("..?|new|your|the|copy|advice|details|overdue|unpaid|scanned|bank|confirmation|slip")
+_PAPER_WORD = re.compile(f"(?:{_PAPERS})s?")
+_LETTERS = re.compile(r"[^\W\d_]++")
 _RIGHT_TO_LEFT = "\u202e"  # shows "invoice<RLO>fdp.exe" as "invoiceexe.pdf"
 
 
@@ -95,9 +105,9 @@ def kind_of(head: bytes, name: str, declared: bytes = b"") -> FileKind | None:
 
 def signs_of_file(name: str, kind: FileKind | None, declared: bytes = b"") -> set[str]:
     """
-    >>> sorted(signs_of_file("Invoice.pdf   .exe", Kind.PROGRAM))
+    >>> sorted(signs_of_file("Invoice.pdf   .exe", FileKind.PROGRAM))
     ['disguised-program', 'double-extension', 'program']
-    >>> signs_of_file("jquery.min.css", None), signs_of_file("photo.jpg", Kind.PICTURE)
+    >>> signs_of_file("jquery.min.css", None), signs_of_file("photo.jpg", FileKind.PICTURE)
     (set(), set())
     """
     *_, inner, last = _extensions(name)
@@ -106,13 +116,28 @@ def signs_of_file(name: str, kind: FileKind | None, declared: bytes = b"") -> se
     is_double = (inner in _HARMLESS or _RIGHT_TO_LEFT in name) and (is_program or last in _PAGES)
     is_misnamed = kind is not None and last in _HARMLESS and kind not in _HARMLESS[last]
     is_disguised = is_double or is_misnamed or declared.startswith(_HARMLESS_TYPES)
+    is_no_software = last in _NO_SOFTWARE and (last != "scr" or kind is FileKind.PROGRAM)  # or a CAD script
     facts = {
         "program": is_program,
         "double-extension": is_double,
         "misnamed-attachment": is_misnamed,
-        "disguised-program": is_program and is_disguised,
+        "disguised-program": is_program and (is_disguised or is_no_software or _poses_as_paper(name)),
     }
     return {sign for sign, holds in facts.items() if holds}
+
+
+def _poses_as_paper(name: str) -> bool:
+    """Whether a program's name is nothing but that of a document, which is all that Windows shows of it.
+
+    >>> [_poses_as_paper(x) for x in ("New Order 4471.exe", "InvoiceMaker.exe", "scan-tool.exe", "scan.ps1")]
+    [True, False, False, False]
+    """
+    stem, _, extension = name.rpartition("/")[2].lower().rpartition(".")
+    if extension in _HAND_WRITTEN and not any(map(str.isdigit, stem)):
+        return False
+    words = _LETTERS.findall(stem)
+    others = [word for word in words if not _PAPER_WORD.fullmatch(word)]
+    return len(others) < len(words) and all(map(_OF_PAPERS.fullmatch, others))
 
 
 def _extensions(name: str) -> list[str]:

@@ -53,6 +53,7 @@ _MEANINGS = {
     "attached-script": "an attached page with a script",
     "script-only": "an attached page that is nothing but a script",
     "disguised-page": "an attached page that hides what it does",
+    "login-page": "an attached page with little but a login form",
     "password-form": "an attached form that asks for a password",
     "qr-code": "a QR code",
     "lure-from-stranger": "a disguised file or a login form from a stranger",

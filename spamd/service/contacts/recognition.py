@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from spamd.mail.domains import address_domain, registered_domain
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import Fact
-from spamd.mail.origin import proof_of, reply_address, was_forwarded
+from spamd.mail.origin import is_logged_in, proof_of, reply_address, was_forwarded
 from spamd.mail.threads import parent_ids
 from spamd.service.contacts.book import SITE, Circle, ContactBook, id_digest, party
 from spamd.service.contacts.lookalikes import DomainShapes, is_role, name_key
@@ -93,8 +93,7 @@ class Recognition:
 
     def _forgery(self) -> Fact | None:
         if self._domain in self._ours:
-            is_logged_in = any(x.startswith("auth=pass") for x in self._excerpt.authentication)
-            return None if is_logged_in else Fact.OWN_DOMAIN
+            return None if is_logged_in(self._excerpt) else Fact.OWN_DOMAIN
         has_failed = any(x.startswith("dmarc=fail") for x in self._excerpt.authentication)
         if not (self._had_proof() or (has_failed and self._is_written_to(self._sender))):
             return None

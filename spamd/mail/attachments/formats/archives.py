@@ -116,6 +116,8 @@ def _note_names(names: list[str], finding: FileFinding) -> bool:
 
 def _note_disguises(names: list[str], finding: FileFinding) -> None:
     for name in first_and_last(names, _MAX_LISTED):
-        # Among many files, "jquery.csv.js" and "index.txt.html" are what they say.
-        if len(names) <= FEW_FILES or not name.lower().endswith((".js", ".html")):
-            finding.signs |= signs_of_file(name, None) - {"program"}
+        signs = signs_of_file(name, None) - {"program"}
+        # Among many files, "scan.exe", "jquery.csv.js" and "index.txt.html" are what they say.
+        is_plain = "double-extension" not in signs or name.lower().endswith((".js", ".html"))
+        if len(names) <= FEW_FILES or not is_plain:
+            finding.signs |= signs

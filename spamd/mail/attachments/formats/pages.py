@@ -7,13 +7,14 @@ from spamd.mail.attachments.finding import ENOUGH_TEXT, FileFinding
 from spamd.mail.attachments.formats.file import PAUSE, File
 from spamd.mail.attachments.formats.pictures import read_rectangles
 from spamd.mail.body import source_of
-from spamd.mail.html.page import read_html
+from spamd.mail.html.page import ENOUGH_SHOWN, read_html
 from spamd.mail.mime.parts import Part
 from spamd.mail.text.charsets import from_base64, to_utf8
 from spamd.mail.text.links import links_in
 from spamd.mail.text.visible import unescape
 
 _LITTLE_TEXT = 200
+_ARTICLE_TEXT = 1200  # a page that shows more has a purpose besides its login box and its scripts
 _LIBRARY_BYTES = 20_000  # so much code, apart from its data, does everything somewhere
 
 _SCRIPT = re.compile(rb"(?is)<(?:\w+:)?script\b[^>]*+>(.*?)(?:</(?:\w+:)?script|\Z)")
@@ -32,6 +33,9 @@ _LEAVES = re.compile(
 _RUNS = re.compile(
     rb"\beval\b|\bFunction\s*+\(|\bdocument\.write|createObjectURL|msSaveOrOpenBlob|\b(?:window|document)\["
 )
+_RUNS_DECODED = re.compile(
+    rb"(?:%b|%b)[^;]{0,40}?(?:%b)" % (_LEAVES.pattern, _RUNS.pattern, _DECODES.pattern)
+)
 _EMBEDDED = re.compile(rb"data:(?:image|text|application)/[\w.+-]++;base64,([\w+/=\s]{100,}+)")
 _SVG_BREAKS = re.compile(rb"</text>|<tspan\b(?=[^<>]{0,300}?\sd?y=)[^<>]*+>")
 
@@ -47,26 +51,29 @@ def read_page(file: File, finding: FileFinding) -> Iterator[File]:
     targets = _REFRESH.findall(data)
     finding.texts.append(page.text.decode(errors="ignore"))
     finding.links += (link.decode(errors="ignore") for link in (*page.links, *targets))
+    length = len(page.text)
+    if ENOUGH_SHOWN <= length < _ARTICLE_TEXT:  # it may be that of the page's ends alone
+        length = len(read_html(source, ENOUGH_TEXT, set(), whole=True).text)
     if _PASSWORD.search(data):
-        finding.signs.add("password-form")
-    is_blank = len(page.text) < _LITTLE_TEXT
-    if targets and is_blank:
+        finding.signs |= {"password-form", "login-page"} if length < _ARTICLE_TEXT else {"password-form"}
+    if targets and length < _LITTLE_TEXT:
         finding.signs.add("disguised-page")
     for script in (*_SCRIPT.findall(data), *map(unescape, _AT_LOAD.findall(data))):
-        _note_script(_DATA.sub(lambda run: run[0][:100], script), is_blank, finding)
+        _note_script(_DATA.sub(lambda run: run[0][:100], script), length, finding)
     yield PAUSE
     read_rectangles(data, finding)
     yield from (File(from_base64(embedded[1])) for embedded in _EMBEDDED.finditer(data))
 
 
-def _note_script(code: bytes, is_blank: bool, finding: FileFinding) -> None:
+def _note_script(code: bytes, text_length: int, finding: FileFinding) -> None:
     """A page is disguised if what its reader ends up seeing is not in it, or only in encoded form."""
     finding.signs.add("attached-script")
-    if is_blank:
+    if is_blank := text_length < _LITTLE_TEXT:
         finding.signs.add("script-only")
     if len(code) > _LIBRARY_BYTES and b"_0x" not in code[:200]:
         return
     decodes, leaves, runs = (pattern.search(code) for pattern in (_DECODES, _LEAVES, _RUNS))
-    if (decodes and (leaves or runs)) or (is_blank and (decodes or leaves)):
+    hides = decodes and (leaves or runs) and (text_length < _ARTICLE_TEXT or _RUNS_DECODED.search(code))
+    if hides or (is_blank and (decodes or leaves)):
         finding.signs.add("disguised-page")
         finding.links += map(bytes.decode, links_in(code))
