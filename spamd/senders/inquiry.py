@@ -16,7 +16,8 @@ from spamd.senders.arc import check_arc, is_sealed
 from spamd.senders.block_lists import BlockList, address_entry, domain_entries
 from spamd.senders.dkim import check_dkim, signatures_of
 from spamd.senders.dmarc import dmarc_result, find_policy, is_related
-from spamd.senders.names import as_address, as_domain, is_inside
+from spamd.senders.names import Address, as_address, as_domain, is_inside
+from spamd.senders.own_clients import has_logged_in, is_exchanger
 from spamd.senders.resolver import SECONDS, LookupFailed, Resolver
 from spamd.senders.reverse import check_reverse
 from spamd.senders.signed_mail import SignedMail
@@ -65,19 +66,23 @@ class Inquiry:
         self._queries: list[_ListQuery] = []
         address, helo = as_address(client), as_domain(helo)
         local_part, self._envelope_domain = _original_sender(sender, verifier.own_domains)
-        self._knows_client = address is not None and not is_inside(address)
+        self._client = None if address is None or is_inside(address) else address  # if it is the sender's
         if address is None:
             return
         if domain := self._envelope_domain if sender else helo:  # RFC 7208 2.4
             self._check("spf", domain, check_spf(resolver, address, local_part, domain, helo))
-        if self._knows_client:
+        if self._client:
             self._check("iprev", "", check_reverse(resolver, address))
             self._ask(verifier.address_lists, [("client", address_entry(address))])
 
-    async def finish(self, raw: bytes | None, excerpt: Excerpt) -> Excerpt:
+    async def finish(self, raw: bytes | None, excerpt: Excerpt, recipients: Iterable[str] = ()) -> Excerpt:
         """The excerpt with what was found, within SECONDS. `raw` is None if we hold only a part of it."""
+        is_user = self._client is not None and has_logged_in(raw or excerpt.headers, self._client)
         resolver = self._verifier.resolver
         author = as_domain(excerpt.sender.rpartition("@")[2])
+        backup = (
+            self._start(self._is_backup(self._client, [*self._checks], recipients)) if self._client else None
+        )
         is_read = raw is not None and self._check_signatures(SignedMail(raw, resolver), author)
         policy = self._start(find_policy(resolver, author)) if author else None
         if zones := self._verifier.domain_lists:
@@ -85,10 +90,24 @@ class Inquiry:
         if self._tasks:
             for late in (await asyncio.wait(self._tasks, timeout=SECONDS))[1]:
                 late.cancel()
-        ours = self._results(author, _outcome(policy) if policy else None, is_read)
+        if is_own := is_user or bool(backup and _outcome(backup)):
+            self._client = None
+            self._checks = [check for check in self._checks if check.method != "iprev"]
+            self._queries = [query for query in self._queries if query.role != "client"]
+        ours = self._results(author, _outcome(policy) if policy else None, is_read, is_own)
+        ours += ["auth=pass"] if is_user else []
         from_mta = {result.partition("=")[0] for result in excerpt.authentication}
         results = (*excerpt.authentication, *(x for x in ours if x.partition("=")[0] not in from_mta))
         return replace(excerpt, authentication=tuple(dict.fromkeys(results)), listings=self._listings())
+
+    async def _is_backup(self, client: Address, checks: list[_Check], recipients: Iterable[str]) -> bool:
+        """Nothing is looked up for a client that passes SPF."""
+        if "pass" in [await check.task for check in checks if check.method == "spf"]:
+            return False
+        domains = (
+            as_domain(x.rpartition("@")[2]) for x in (*recipients, *sorted(self._verifier.own_domains))
+        )
+        return await is_exchanger(self._verifier.resolver, client, domains)
 
     def _check_signatures(self, mail: SignedMail, author: str) -> bool:
         if not mail.is_within_limits:
@@ -99,18 +118,18 @@ class Inquiry:
             self._check("arc", "", check_arc(mail))
         return True
 
-    def _results(self, author: str, policy: str | None, is_read: bool) -> list[str]:
+    def _results(self, author: str, policy: str | None, is_read: bool, is_own: bool) -> list[str]:
         found = [(method, _outcome(task), domain) for method, domain, task in self._checks]
         authors = {result for _, result, domain in found if is_related(domain, author)}
-        if None in authors and "pass" not in authors:
+        if (is_own or None in authors) and "pass" not in authors:
             return []  # the missing answer may have been the proof, so the failures must not stand alone
-        if not self._knows_client:  # no domain lists the site's own gateway
+        if not self._client:  # no domain lists the site's own gateway
             found = [check for check in found if check[0] != "spf" or check[1] == "pass"]
         results = [f"{method}={result} {domain}".rstrip() for method, result, domain in found if result]
         if policy is not None:
             passed = [(method, domain) for method, result, domain in found if result == "pass"]
             result = dmarc_result(policy, author, passed)
-            if result == "pass" or (self._knows_client and is_read and not authors & {None, "policy"}):
+            if result == "pass" or (self._client and is_read and not authors & {None, "policy"}):
                 results.append(f"dmarc={result} {author}")
         if results and is_read and all(check.method != "dkim" for check in self._checks):
             results.append("dkim=none")

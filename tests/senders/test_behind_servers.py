@@ -11,23 +11,27 @@ import pytest
 from tests.rigs import letters
 from tests.rigs.daemon import Daemon
 from tests.rigs.exim import Exim
-from tests.rigs.letters import USER
+from tests.rigs.letters import COLLEAGUE, PITCH, USER
 from tests.rigs.name_server import NameServer, host, txt
 from tests.rigs.opendkim import OpenDkim
 from tests.rigs.outside import PROJECT, eventually, free_port, program
-from tests.rigs.postfix import Postfix
-from tests.rigs.snippets import swapped
+from tests.rigs.postfix import PASSWORD, Postfix
+from tests.rigs.snippets import swapped, take
 from tests.senders.asking import NOTE
 
 SERVER, STRANGER, ANN = "127.0.0.10", "127.0.0.66", "ann@example.org"
+BACKUP = "127.0.0.20"
 FORGED = b"Authentication-Results: mx.example.com; dkim=pass header.d=example.org\r\n"
 RECORDS = [
     txt("example.org", f"v=spf1 ip4:{SERVER} -all"),
     txt("_dmarc.example.org", "v=DMARC1; p=reject"),
     txt("early.example", "v=spf1 -all"),
     host("out.example.org", SERVER),
+    txt("example.com", "v=spf1 -all"),
+    "mx-host=example.com,backup.example.net,20",
+    f"address=/backup.example.net/{BACKUP}",
 ]
-LISTS = {"addresses.example:ip4set": [STRANGER], "domains.example:dnset": ["bad.example"]}
+LISTS = {"addresses.example:ip4set": [STRANGER, BACKUP], "domains.example:dnset": ["bad.example"]}
 POLICY = {"allow": ["example.org"], "authserv_id": "mx.example.com"}
 
 
@@ -42,6 +46,11 @@ def dns(signer):
         yield dns
 
 
+def before_lmtp(daemon):
+    transport = f"virtual_transport = lmtp:inet:127.0.0.1:{daemon.inbound}"
+    return Postfix(main=f"{transport}\nlmtp_send_xforward_command = yes")
+
+
 @contextlib.contextmanager
 def mail_server(kind, daemon):
     """A function that sends a message from an address, and gives it as it was delivered."""
@@ -52,6 +61,9 @@ def mail_server(kind, daemon):
     elif kind == "milter":
         daemon.configure(milter=door)
         server = Postfix(main=f"smtpd_milters = inet:{door['listen']}")
+    elif kind == "lmtp":
+        daemon.configure(inbound={"protocol": "lmtp"})
+        server = before_lmtp(daemon)
     else:
         server = Postfix(f"{kind}.master.cf").behind(daemon)
 
@@ -59,7 +71,7 @@ def mail_server(kind, daemon):
         port = server.port if kind == "exim" else server.smtp
         with smtplib.SMTP("127.0.0.1", port, "out.example.org", 120, (client, 0)) as smtp:
             smtp.sendmail(ANN, [USER], raw)
-        return letters.parse(server.take())
+        return letters.parse(take(daemon.folder / "inbox") if kind == "lmtp" else server.take())
 
     with daemon, server:
         yield deliver
@@ -74,7 +86,7 @@ def is_allowed(message):
     return "reason=allowed" in message["X-Spam-Status"]
 
 
-@pytest.mark.parametrize("kind", ["after-queue", "before-queue", "milter", "exim"])
+@pytest.mark.parametrize("kind", ["after-queue", "before-queue", "milter", "exim", "lmtp"])
 def test_a_proven_sender_is_allowed_and_a_forger_is_not(kind, dns, signer, tmp_path):
     lists = {"address_lists": ["addresses.example"], "domain_lists": ["domains.example"]}
     daemon = Daemon(tmp_path, dns={"resolvers": [dns.address], **lists}, policy=POLICY)
@@ -101,6 +113,9 @@ def test_a_proven_sender_is_allowed_and_a_forger_is_not(kind, dns, signer, tmp_p
             assert is_allowed(forwarded) and "dmarc=pass example.org" in checks(forwarded)
             damaged = deliver(signed + b"Our bank has changed.\r\n", STRANGER)
             assert not is_allowed(damaged) and "dkim=fail example.org" in checks(damaged)
+
+        assert checks(deliver(NOTE, BACKUP)) == {"domains.example=clear"}
+        assert is_allowed(deliver(signer.sign(NOTE), BACKUP))
     (why,) = daemon.json("explain", forged["X-Spam-Id"].strip())
     assert set(why["checks"]) == checks(forged)
     assert b"dmarc=fail example.org" in daemon.run("explain", forged["X-Spam-Id"].strip()).stdout
@@ -113,6 +128,47 @@ def test_forged_results_allow_nothing_where_the_mta_leaves_them_in(kind, tmp_pat
         for client in ("127.0.0.1", STRANGER):
             message = deliver(FORGED + hop + NOTE, client)
             assert message["Authentication-Results"] and not is_allowed(message)
+
+
+def test_a_colleague_who_logs_in_from_home_fails_no_check_by_lmtp(dns, tmp_path):
+    checking = {"resolvers": [dns.address], "address_lists": ["addresses.example"]}
+    daemon = Daemon(tmp_path, dns=checking, domains=["example.com"], inbound={"protocol": "lmtp"})
+    claim = f"Received: from a (a [{STRANGER}]) by mx.example.com (Postfix) with ESMTPSA id 1\r\n".encode()
+    found = []
+    with daemon, before_lmtp(daemon) as postfix:
+        for port in (postfix.submission, postfix.smtp):
+            with smtplib.SMTP("127.0.0.1", port, "laptop", 120, (STRANGER, 0)) as smtp:
+                if port == postfix.submission:
+                    smtp.login(COLLEAGUE, PASSWORD)
+                smtp.sendmail(COLLEAGUE, [USER], claim + letters.letter("Lunch", "Noon?", COLLEAGUE))
+            found.append(letters.parse(take(tmp_path / "inbox")))
+    own, forged = found
+    assert checks(own) == {"auth=pass"} and own["X-Spam-Status"].startswith("No")
+    assert checks(forged) >= {"spf=fail example.com", "addresses.example=client"}
+
+
+@pytest.mark.parametrize("kind", ["after-queue", "before-queue"])
+def test_what_a_user_sends_spares_its_answer_its_bounce_and_its_addressee(kind, dns, tmp_path):
+    daemon = Daemon(tmp_path, dns={"resolvers": [dns.address]}, domains=["example.com"])
+    with Postfix(f"{kind}.master.cf").behind(daemon) as postfix, daemon:
+
+        def is_tagged(raw, client=STRANGER, sender=ANN):
+            with smtplib.SMTP("127.0.0.1", postfix.smtp, "out.example.org", 120, (client, 0)) as smtp:
+                smtp.sendmail(sender, [USER], raw)
+            return letters.parse(postfix.take())["X-Spam-Status"].startswith("Yes")
+
+        def naming(message_id):
+            answer = letters.letter("Offer", PITCH, "desk@example.net", In_Reply_To=message_id)
+            text = f"550 User unknown\n\n--- The message's header ---\nMessage-ID: {message_id}\n\n{PITCH}"
+            bounce = letters.letter("Mail delivery failed", text, "Mailer-Daemon@mx.example.net")
+            return [is_tagged(answer, sender="desk@example.net"), is_tagged(bounce, sender="")]
+
+        pitch = letters.letter("Offer", PITCH, ANN)
+        assert is_tagged(pitch, SERVER)
+        assert postfix.submit(letters.letter("Lunch", "Noon?", USER, ANN), to=[ANN])[0] == 250
+        sent = letters.parse(postfix.take("outside"))["Message-ID"]
+        assert eventually(lambda: not is_tagged(pitch, SERVER)) and is_tagged(pitch)
+        assert (naming(sent), naming("<guess@example.com>")) == ([False, False], [True, True])
 
 
 def test_a_message_too_large_for_the_milter_does_not_fail_dkim(dns, signer, tmp_path):

@@ -49,7 +49,8 @@ class Scanner:
     async def _checked(self, incoming: Incoming, inquiry: "Inquiry") -> Incoming:
         try:
             [excerpt] = self._read.all([incoming.outline or incoming.raw])
-            excerpt = await inquiry.finish(incoming.raw if incoming.is_whole else None, excerpt)
+            raw = incoming.raw if incoming.is_whole else None
+            excerpt = await inquiry.finish(raw, excerpt, incoming.envelope.recipients)
         except Exception as error:
             log.error("the message is scored without checks of its sender: %s", describe_fault(error))
             return incoming
