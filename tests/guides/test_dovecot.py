@@ -71,7 +71,7 @@ def arrive(postfix, imap, raw, mailbox):
 def move(imap, source, target):
     imap.create(target)
     imap.select(source)
-    assert imap.xatom("MOVE", "1", target)[0] == "OK"
+    assert imap.xatom("MOVE", "*", target)[0] == "OK"  # the index may still list one that a test took
 
 
 def test_spam_goes_to_junk_and_ham_to_the_inbox(postfix, dovecot):
