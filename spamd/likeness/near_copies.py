@@ -30,11 +30,16 @@ class NearCopies(Generic[T]):
 
     def near(self, signature: bytes) -> set[T]:
         candidates = {x for handle in hashes_of(signature, HANDLES) for x in self._newest(handle)}
+        if not candidates:
+            return set()
         is_near = nearness_to(signature)
         return {item for other, item, _ in candidates if is_near(other)}
 
     def _newest(self, handle: int) -> list[tuple[bytes, T, str]]:
+        entries = self._by_handle.get(handle, [])[-_NEWEST:]
+        if len(entries) <= self._compared:
+            return entries
         by_group = defaultdict(list)
-        for entry in self._by_handle.get(handle, [])[-_NEWEST:]:
+        for entry in entries:
             by_group[entry[2]].append(entry)
         return [entry for own in by_group.values() for entry in own[-self._compared :]]

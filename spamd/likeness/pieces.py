@@ -23,4 +23,4 @@ def other_pieces(excerpt: Excerpt) -> list[str]:
 
 def wording(text: str) -> bytes:
     """Without digits, because copies differ in their amounts and reference numbers."""
-    return squeeze(text).translate(None, b"0123456789")
+    return squeeze(text, without=b"0123456789")

@@ -8,11 +8,19 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from spamd.likeness.copy_key import SENDER_KEY_LENGTH, copy_key
-from spamd.likeness.fingerprint import Fingerprint, claim_of, fingerprint, has_every_passage, is_copy_of_junk
+from spamd.likeness.fingerprint import (
+    Fingerprint,
+    claim_of,
+    fingerprint,
+    has_every_passage,
+    is_copy_of_junk,
+    sender_hash,
+)
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.origin import proof_of
 
 VARIANTS = 2  # of junk from the sender itself. With more, and no wanted mail among them, it is a spammer
 _COMPARED = 8  # for each handle, of junk and of wanted mail
@@ -31,10 +39,13 @@ class Imitations:
         self._unindexed: dict[int, list[_Taught]] = defaultdict(list)
         self._by_claim: dict[int, NearCopies[_Taught]] = defaultdict(lambda: NearCopies(_COMPARED))
         self._with_junk: set[int] = set()
+        self._junk_senders: set[int] = set()
         self._lock = threading.Lock()
 
     def add(self, of: Fingerprint, key: str, is_junk: bool) -> None:
         with self._lock:
+            if is_junk:
+                self._junk_senders.add(of.sender)
             for claim in of.claims:
                 self._unindexed[claim].append(_Taught(is_junk, key, of))
                 if is_junk:
@@ -44,6 +55,10 @@ class Imitations:
         """Whether some junk in this sender's name is near to the message, and all of that imitates it."""
         if not self._with_junk or (claim := claim_of(excerpt.sender)) not in self._with_junk:
             return False
+        proof = proof_of(excerpt)
+        is_backed = proof or (proof is None and _links_home(excerpt))
+        if not is_backed and sender_hash(excerpt.sender) not in self._junk_senders:
+            return False  # only junk from its own address could imitate it
         with self._lock:
             for x in self._unindexed.pop(claim, ()):
                 self._by_claim[claim].add(x.fingerprint.signature, x, str(x.is_junk))
@@ -54,11 +69,14 @@ class Imitations:
         its_own = [x.fingerprint for x in junk if x.copy_key == key and x.fingerprint.proof == own.proof]
         if len({x.wording for x in its_own}) > VARIANTS and len(junk) == len(near):
             return False
-        links_home = address_domain(excerpt.sender) in map(link_domain, excerpt.links)
-        return all(_imitates(x, own, key, links_home) for x in junk)
+        return all(_imitates(x, own, key, bool(is_backed)) for x in junk)
 
 
-def _imitates(taught: _Taught, own: Fingerprint, key: str, links_home: bool) -> bool:
+def _links_home(excerpt: Excerpt) -> bool:
+    return address_domain(excerpt.sender) in map(link_domain, excerpt.links)
+
+
+def _imitates(taught: _Taught, own: Fingerprint, key: str, is_backed: bool) -> bool:
     """Without proof, only a message that says nothing beyond the junk can be its model."""
     junk = taught.fingerprint
     if not (own.proof or has_every_passage(junk.wording, own.wording)):
@@ -68,4 +86,4 @@ def _imitates(taught: _Taught, own: Fingerprint, key: str, links_home: bool) -> 
     is_from_elsewhere = taught.copy_key[:SENDER_KEY_LENGTH] != key[:SENDER_KEY_LENGTH]
     if own.proof:
         return is_from_elsewhere or not junk.proof
-    return own.proof is None and links_home
+    return is_backed
