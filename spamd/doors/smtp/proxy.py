@@ -8,13 +8,13 @@ from spamd.config.addresses import parse_relay
 from spamd.config.listeners import Inbound, Outbound
 from spamd.doors.listening.gate import LIVE_CLIENT_SECONDS, Gate
 from spamd.doors.listening.routing import ReportRouter
+from spamd.doors.listening.tls import client_context, server_context
 from spamd.doors.smtp.arguments import Path
 from spamd.doors.smtp.loops import LoopWatch, Name
 from spamd.doors.smtp.maildir import Maildir
 from spamd.doors.smtp.next_hop import NextHop
 from spamd.doors.smtp.pool import Pool
 from spamd.doors.smtp.relay import Relay
-from spamd.doors.smtp.tls import client_context, server_context
 from spamd.doors.smtp.unfinished import Unfinished
 from spamd.service.service import Service
 
