@@ -29,7 +29,7 @@ def is_proven(excerpt: Excerpt) -> bool:
 
 def proof_of(excerpt: Excerpt) -> bool | None:
     """Whether the domain in From is proven. None if it was not checked, or its check failed for the time."""
-    if not any(entry.startswith(_PROOFS) for entry in excerpt.authentication):
+    if not (excerpt.authentication and any(entry.startswith(_PROOFS) for entry in excerpt.authentication)):
         return None
     if is_proven(excerpt):
         return True

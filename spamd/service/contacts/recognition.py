@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from spamd.mail.domains import address_domain, registered_domain
 from spamd.mail.excerpt import Excerpt
-from spamd.mail.facts import Fact
+from spamd.mail.facts import LOOKALIKES, Fact
 from spamd.mail.origin import is_logged_in, proof_of, reply_address, was_forwarded
 from spamd.mail.threads import parent_ids
 from spamd.service.contacts.book import SITE, Circle, ContactBook, id_digest, party
@@ -31,32 +31,44 @@ def _shapes_of(domains: tuple[str, ...]) -> DomainShapes:
     return shapes
 
 
+@functools.lru_cache(4096)
+def _imitates_ours(ours: DomainShapes, host: str) -> bool:
+    """Unlike a circle's domains, ours never change."""
+    return ours.is_imitated_by(host)
+
+
 class Recognition:
     """Of one copy of one message."""
 
     def __init__(
-        self, book: ContactBook, excerpt: Excerpt, names: Sequence[str], ours: tuple[str, ...]
+        self,
+        book: ContactBook,
+        opinions: Opinions,
+        excerpt: Excerpt,
+        names: Sequence[str],
+        ours: tuple[str, ...],
     ) -> None:
         """`names` are the recipient's, the user's first; a shared copy has none. `ours` are our domains."""
-        self._book, self._excerpt, self._names = book, excerpt, names
+        self._book, self._opinions, self._excerpt, self._names = book, opinions, excerpt, names
         self._user = names[0] if names else None
         self._ours = _shapes_of(ours)
         self._circles: list[Circle] = [book.circles[x] for x in (SITE, *names) if x in book.circles]
         self._sender = normal(excerpt.sender)
         self._domain, self._proof = address_domain(self._sender), proof_of(excerpt)
 
-    def facts(self, opinions: Opinions) -> tuple[str, ...]:
-        said = opinions.on(self._excerpt.sender, bool(self._proof))
-        standing = self._standing(said)
-        facts = [standing] if standing else list(self._impersonation(said))
-        is_lookalike = Fact.LIKE_OWN_DOMAIN in facts or Fact.LIKE_KNOWN_DOMAIN in facts
-        if self._was_sent(self._excerpt.returned_ids):
+    def facts(self) -> tuple[str, ...]:
+        standing = self._standing()
+        facts = [standing] if standing else list(self._impersonation())
+        if self._excerpt.returned_ids and self._was_sent(self._excerpt.returned_ids):
             facts = [Fact.OWN_BOUNCE]
-        elif not (is_lookalike or objects(said, self._user)) and self._answers_us():
+        elif self._answers_us() and LOOKALIKES.isdisjoint(facts) and not objects(self._said(), self._user):
             facts = [Fact.ANSWER, *filter(None, [standing])]
         elif self._is_foreign_bounce():  # a host of long standing returns forged mail too
             facts = [*(x for x in facts if x is not standing), Fact.FOREIGN_BOUNCE]
-        return tuple(x.value for x in facts or [Fact.NOTHING])
+        return tuple(map(str, facts or [Fact.NOTHING]))
+
+    def _said(self) -> dict[str, bool]:
+        return self._opinions.on(self._excerpt.sender, bool(self._proof))
 
     def _was_sent(self, ids: Iterable[str]) -> bool:
         return any(id_digest(x) in self._book.sent_ids for x in ids)
@@ -74,19 +86,19 @@ class Recognition:
     def _is_written_to(self, address: str) -> bool:
         return bool(self._book.pairs) and any(self._book.wrote_to(x, address) for x in self._names)
 
-    def _standing(self, said: dict[str, bool]) -> Fact | None:
-        if not self._proof or objects(said, self._user):
+    def _standing(self) -> Fact | None:
+        if not self._proof or objects(said := self._said(), self._user):
             return None
         if self._is_written_to(self._sender):
             return Fact.CORRESPONDENT
         return Fact.REGULAR if party(self._sender) in self._book.regulars and not any(said.values()) else None
 
-    def _impersonation(self, said: dict[str, bool]) -> Iterator[Fact]:
+    def _impersonation(self) -> Iterator[Fact]:
         if self._proof is False and (forgery := self._forgery()) and not was_forwarded(self._excerpt):
             yield forgery
         if self._domain and self._domain not in self._ours:
             likenesses = list(filter(None, (self._borrowed_name(), self._borrowed_domain())))
-            if likenesses and not self._is_vouched_for(said):
+            if likenesses and not self._is_vouched_for():
                 yield from likenesses
         if self._replies_elsewhere():
             yield Fact.REPLY_ELSEWHERE
@@ -102,9 +114,10 @@ class Recognition:
     def _had_proof(self) -> bool:
         return any(party(self._sender) in circle.proven for circle in self._circles)
 
-    def _is_vouched_for(self, said: dict[str, bool]) -> bool:
+    def _is_vouched_for(self) -> bool:
         if self._is_written_to(self._sender):
             return True
+        said = self._said()
         if said.get(self._user or SITE) is False:  # their own mail from it was wanted
             return True
         is_known = self._book.wrote_to(SITE, self._sender) or party(self._sender) in self._book.regulars
@@ -120,25 +133,25 @@ class Recognition:
             is_borrowed = owners and self._domain.partition(".")[0] not in owners
             fact = Fact.KNOWN_NAME if is_borrowed and not self._is_own_regular() else None
         # A list that takes the place of the author's address keeps the name.
-        return None if fact and _OF_A_LIST.search(self._excerpt.headers) and self._has_reply_to_us() else fact
+        is_by_list = fact and _OF_A_LIST.search(self._excerpt.headers)
+        return None if is_by_list and self._is_ours_or_known(normal(reply_address(self._excerpt))) else fact
 
     def _is_own_regular(self) -> bool:
         return self._had_proof() and party(self._sender) in self._book.regulars
 
-    def _has_reply_to_us(self) -> bool:
-        address = normal(reply_address(self._excerpt))
+    def _is_ours_or_known(self, address: str) -> bool:
         return address_domain(address) in self._ours or self._is_written_to(address)
 
     def _borrowed_domain(self) -> Fact | None:
         host = domain_of(self._sender)
         if any(self._domain in circle.domains for circle in self._circles):
             return None
-        if self._ours.is_imitated_by(host):
+        if _imitates_ours(self._ours, host):
             return Fact.LIKE_OWN_DOMAIN
         return Fact.LIKE_KNOWN_DOMAIN if any(x.domains.is_imitated_by(host) for x in self._circles) else None
 
     def _replies_elsewhere(self) -> bool:
         address = reply_address(self._excerpt)
-        if not address or address_domain(normal(address)) == self._domain:
+        if not address or address_domain(address := normal(address)) == self._domain:
             return False
-        return not (self._has_reply_to_us() or _OF_A_LIST.search(self._excerpt.headers))
+        return not (self._is_ours_or_known(address) or _OF_A_LIST.search(self._excerpt.headers))

@@ -57,11 +57,9 @@ class Judge:
         return case, verdict
 
     def _in_context(self, case: Case, recipient: Recipient, names: Sequence[str]) -> Case:
-        ours = self._domains or (domain_of(recipient.user),)
-        facts = Recognition(self._mirror.contacts, case.excerpt, names, ours).facts(
-            self._mirror.overrides.opinions
-        )
-        if self._mirror.overrides.imitations.is_genuine(case.excerpt):
+        ours, overrides = self._domains or (domain_of(recipient.user),), self._mirror.overrides
+        facts = Recognition(self._mirror.contacts, overrides.opinions, case.excerpt, names, ours).facts()
+        if overrides.imitations.is_genuine(case.excerpt):
             facts += (Fact.GENUINE.value,)
         return Case(msgspec.structs.replace(case.excerpt, facts=facts), case.sender, recipient, case.client)
 
