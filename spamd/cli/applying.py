@@ -32,7 +32,7 @@ def apply(first_settings: str | None, postfix_folder: Path | None, yes: bool, ma
         raise NotUnderstood("Postfix is not installed")
     runs = read_runs()
     if runs and not runs[-1].is_done:
-        raise BadSettings("the last run was cut short. Run `spamd init --undo` first")
+        raise BadSettings("the last run was cut short. Run `spamd-filter init --undo` first")
     plan = make_plan(Postconf(postfix_folder), first_settings, runs)
     for line in ["spamd is connected already. Nothing to change."] if plan.is_empty else plan.lines():
         click.secho(printable(line), fg=_COLOURS.get(line[:1]))
@@ -46,7 +46,7 @@ def apply(first_settings: str | None, postfix_folder: Path | None, yes: bool, ma
     question = f"Learn from the mail in {printable(shown)} first, with Junk as spam and the rest as ham?"
     stores = plan.stores if plan.stores and may_import and _agrees(question, yes) else []
     put_in(plan, runs, lambda: _import(stores), _say, print_finding)
-    _say("spamd filters your mail now. `spamd init --undo` takes it out again.")
+    _say("spamd filters your mail now. `spamd-filter init --undo` takes it out again.")
 
 
 def undo(yes: bool) -> None:

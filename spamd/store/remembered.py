@@ -4,8 +4,8 @@ import functools
 import itertools
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 import numpy.typing as npt
@@ -55,7 +55,7 @@ class RememberedMail:
     def _writer(self, arrivals: Sequence[Arrival]) -> Callable[[sa.Connection], None]:
         """Does beforehand the work that needs no lock."""
         rows = [(*x, fold(x.subject)) for x, _, _ in arrivals]
-        kept, tally = [(x.id, excerpt) for x, excerpt, _ in arrivals], _tally(arrivals)
+        kept, tally = [(x.id, excerpt) for x, excerpt, _ in arrivals], _tally(x.mail for x in arrivals)
         entries = self._entries(arrivals)
 
         def write(connection: sa.Connection) -> None:
@@ -148,6 +148,12 @@ class RememberedMail:
                 )
         return stop is not None
 
+    def uncount(self, connection: sa.Connection, messages: Iterable[Mail]) -> None:
+        """Takes them out of the traffic figures."""
+        for row in _tally(messages):
+            connection.execute(self._count, row | {"messages": -cast(int, row["messages"])})
+        connection.execute(traffic.delete().where(traffic.c.messages <= 0))
+
     def drop_after(self, time: float) -> None:
         with self._database.write() as connection:
             for key in (mail.c.id, excerpts.c.id, sketches.c.block):
@@ -198,10 +204,10 @@ def _insertion(dialect: sa.Dialect, table: sa.Table, columns: tuple[str, ...], c
     return str(table.insert().from_select(columns, sa.union_all(*rows)).compile(dialect=dialect))
 
 
-def _tally(arrivals: Sequence[Arrival]) -> list[dict[str, object]]:
+def _tally(messages: Iterable[Mail]) -> list[dict[str, object]]:
     counts = Counter(
         (int(x.time // QUARTER), x.label, x.fate, min(max(math.floor(x.score), LOWEST_BAND), HIGHEST_BAND))
-        for x, _, _ in arrivals
+        for x in messages
         if x.outcome != "deferred"  # it will come again
     )
     # Sorted, so that two nodes lock these rows in the same order.

@@ -1,5 +1,6 @@
 """`init --apply` and `--undo` on a server with virtual users, logins and a milter."""
 
+import json
 import re
 import smtplib
 
@@ -56,6 +57,9 @@ def test_no_mail_is_lost_on_the_way_in_and_out_and_nothing_is_left(server):
     before = state(server)
     with mail_flowing(server):
         assert "The probe was tagged" in server.run(APPLY)
+    assert (
+        json.loads(server.run("spamd-filter stats --json"))["tagged_share"] == 0
+    )  # the probe is not counted
     assert is_filtered(server)
     assert server.run("spamd-filter lessons --json; ls /var/vmail/example.com") == "user\n"
     assert "spamd-probe" not in server.run("spamd-filter log --json")
@@ -170,6 +174,38 @@ def test_undo_keeps_later_edits_and_strands_no_mail(server):
     assert "reject_non_fqdn_sender" in server.run("postconf -P submission/inet/smtpd_relay_restrictions")
     assert "spamd" not in server.run("postconf -M") and "1002" not in master_cf
     assert "workers: 1" in server.path("/etc/spamd/spamd.yaml").read_text()
+
+
+def test_undo_after_a_restore_by_hand_frees_waiting_mail_and_names_held_mail(server):
+    server.run(APPLY)
+    server.run("systemctl stop spamd-filter")
+    send_spam(server)
+    eventually(lambda: '"deferred"' in "".join(queue(server)))
+    server.run("postsuper -h ALL")
+    held = json.loads(queue(server)[0])["queue_id"]
+    send_spam(server, COLLEAGUE)
+    server.run("cp /root/postfix/master.cf /etc/postfix/")  # and no reload
+    assert f"`postsuper -r ID`: {held}\n" in server.run(UNDO)
+    eventually(lambda: not server.run("postqueue -f; postqueue -j | grep -v hold || true"))
+    take(server.maildir("colleague"))
+    assert not is_filtered(server)
+    server.run(f"postsuper -r {held}; postkick public pickup W")
+    take(server.maildir("user"))
+
+
+def test_edits_made_during_the_probe_or_the_undo_are_kept(server):
+    def edit_when(condition, line):
+        edit = f"until {condition} $0; do sleep 0.05; done; echo {line} >> $0"
+        return f"timeout 100 sh -c '{edit}' /etc/postfix/master.cf &\n"
+
+    master_cf = server.path("/etc/postfix/master.cf")
+    assert "has changed since" in server.attempt(edit_when("grep -q HOLD", '"# one"') + APPLY).stderr
+    assert "# one" in master_cf.read_text() and "spamd" not in server.run("postconf -M")
+    server.run(APPLY)
+    server.run("cd /etc/dovecot/spamd/bin; rm spamd; echo mine > spamd")
+    server.run(edit_when("! grep -q content_filter=spamd", '"# two"') + UNDO)
+    assert "# two" in master_cf.read_text() and "spamd" not in server.run("postconf -M")
+    assert server.run("cat /etc/dovecot/spamd/bin/spamd") == "mine\n"
 
 
 def test_before_the_queue_where_no_milter_is_lost(server):

@@ -29,6 +29,9 @@ class MailSystem:
 
     def load(self, master_cf: bytes) -> None:
         replace_file(self.folder / "master.cf", master_cf)
+        self.reload()
+
+    def reload(self) -> None:
         if self.is_running():
             self.call("postfix", "reload")
 

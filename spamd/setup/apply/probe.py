@@ -130,4 +130,4 @@ class Probe:
         for queue_id in self._queued("incoming", "active", "deferred", "hold"):
             self._postfix.call("postsuper", "-d", queue_id)
         with as_daemon(url := self._settings.database), contextlib.closing(open_store(url)) as store:
-            erase_user(store, self._user, lambda _: False, time.time())
+            erase_user(store, self._user, lambda _: False, time.time(), uncount=True)

@@ -55,8 +55,7 @@ def _connect(plan: Plan, runs: list[AppliedRun], say: Callable[[str], None]) -> 
     say("Starting the daemon.")
     unit.enable()
     unit.restart()
-    if (postfix.folder / "master.cf").read_bytes() != run.master_before:
-        raise BadSettings("master.cf has changed since the plan was shown. Run this again")
+    _refuse_edits(postfix, run.master_before)
     if lasting := run.entries:
         say("Sending a probe.")
         probe = Probe(plan.settings, postfix)
@@ -65,8 +64,9 @@ def _connect(plan: Plan, runs: list[AppliedRun], say: Callable[[str], None]) -> 
         with draft_of(postfix.folder) as draft:
             replace_file(draft.folder / "master.cf", plan.unfed)
             probe.prepare(draft)
-            postfix.load(draft.content)
+            postfix.load(probed := draft.content)
         probe.run(next((x.path for x in run.files if x.is_link), None))
+        _refuse_edits(postfix, probed)
         say("The probe was tagged, its report was learned, and both are erased.")
     if run.entries or run.options:
         postfix.load(run.master_after)
@@ -75,6 +75,12 @@ def _connect(plan: Plan, runs: list[AppliedRun], say: Callable[[str], None]) -> 
         put(file)
         dovecot.reload()
         dovecot.compile_scripts()
+
+
+def _refuse_edits(postfix: MailSystem, expected: bytes) -> None:
+    """The planned file would overwrite them."""
+    if (postfix.folder / "master.cf").read_bytes() != expected:
+        raise BadSettings("master.cf has changed since the plan was shown. Run this again")
 
 
 def _consult_doctor(plan: Plan, show: Callable[[Finding], None]) -> None:

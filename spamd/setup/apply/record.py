@@ -88,6 +88,8 @@ def put(file: ChangedFile) -> None:
 def take_back(file: ChangedFile) -> bool:
     """False if the admin has edited the text that was put there, which then stays."""
     path, ours = Path(file.path), file.text.encode()
+    if file.is_link and os.path.lexists(path) and not (path.is_symlink() and os.readlink(path) == file.text):
+        return False
     if file.is_link or not path.exists() or path.read_bytes() == ours:
         path.unlink(missing_ok=True)
         return True

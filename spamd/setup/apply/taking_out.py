@@ -8,7 +8,7 @@ from spamd.setup.apply import dovecot
 from spamd.setup.apply.draft import Draft, draft_of
 from spamd.setup.apply.mail_system import MailSystem
 from spamd.setup.apply.programs import exists
-from spamd.setup.apply.record import AppliedRun, NotUnderstood, take_back, write_runs
+from spamd.setup.apply.record import AppliedRun, NotUnderstood, replace_file, take_back, write_runs
 from spamd.setup.apply.unit import NAME, find_unit
 from spamd.setup.apply.wiring import FILTERS
 from spamd.setup.master_cf import TRANSPORT
@@ -29,18 +29,17 @@ def take_out_last(runs: list[AppliedRun], say: Callable[[str], None]) -> None:
     write_runs(runs)
     postfix = MailSystem(Path(run.postfix_folder))
     has_postfix = exists("postconf") and (postfix.folder / "master.cf").exists()
-    if has_postfix and (postfix.folder / "master.cf").read_bytes() != run.master_before:
-        _disconnect(run, postfix, say)
-    _take_out_of_dovecot(run)
+    if has_postfix:
+        _take_out_of_postfix(run, postfix, say)
+    try:
+        _take_out_of_dovecot(run)  # before the requeue, since its reload defers deliveries
+    finally:
+        if has_postfix and run.entries:
+            _free_mail(postfix, say)
     if unit.is_installed() and not run.was_running:
         unit.stop()
     if unit.is_installed() and not run.was_enabled:
         unit.disable()
-    if has_postfix and run.entries:
-        if requeued := postfix.requeue():
-            say(f"Requeued {requeued:,} that waited for spamd.")
-        if held := postfix.waiting("hold"):
-            say(f"Mail on hold still names spamd, so release it with `postsuper -r ID`: {' '.join(held)}")
     for file in run.files:
         if not take_back(file):
             say(f"Kept {file.path}, which you have edited.")
@@ -53,12 +52,27 @@ def take_out_last(runs: list[AppliedRun], say: Callable[[str], None]) -> None:
             Path(folder).rmdir()
 
 
-def _disconnect(run: AppliedRun, postfix: MailSystem, say: Callable[[str], None]) -> None:
+def _take_out_of_postfix(run: AppliedRun, postfix: MailSystem, say: Callable[[str], None]) -> None:
+    filters = {f"{x.name}={x.after}" for x in run.options if x.name in FILTERS}
+    if (postfix.folder / "master.cf").read_bytes() != run.master_before:
+        _disconnect(run, postfix, filters, say)
+    elif filters:  # the file may have been restored without a reload
+        postfix.reload()
+        postfix.end_sessions(filters)
+
+
+def _free_mail(postfix: MailSystem, say: Callable[[str], None]) -> None:
+    if requeued := postfix.requeue():
+        say(f"Requeued {requeued:,} that waited for spamd.")
+    if held := postfix.waiting("hold"):
+        say(f"Mail on hold still names spamd, so release it with `postsuper -r ID`: {' '.join(held)}")
+
+
+def _disconnect(run: AppliedRun, postfix: MailSystem, filters: set[str], say: Callable[[str], None]) -> None:
     with draft_of(postfix.folder) as draft:
         is_untouched = draft.content == run.master_after
         if run.entries and draft.inherited("content_filter").startswith(f"{TRANSPORT}:"):
             raise NotUnderstood("content_filter in main.cf sends mail to spamd. Remove it first")
-        filters = {f"{x.name}={x.after}" for x in run.options if x.name in FILTERS}
         for option in run.options:
             draft.revert(option)
         if run.entries:
@@ -69,6 +83,9 @@ def _disconnect(run: AppliedRun, postfix: MailSystem, say: Callable[[str], None]
                 postfix.drain()
             if not run.was_running and find_unit().is_installed():
                 find_unit().stop()  # while its next hops are still there
+            if (now := (postfix.folder / "master.cf").read_bytes()) != draft.content:  # edited meanwhile
+                is_untouched = False
+                replace_file(draft.folder / "master.cf", now)
         for service in run.entries:
             draft.remove(service)
         # postconf rewrites the layout of each entry that it edits.

@@ -19,18 +19,23 @@ class Erased:
     lessons: int
 
 
-def erase_user(store: Store, user: str, is_theirs: Callable[[Lesson], bool], now: float) -> Erased:
+def erase_user(
+    store: Store, user: str, is_theirs: Callable[[Lesson], bool], now: float, *, uncount: bool = False
+) -> Erased:
     """A message with other recipients stays theirs. `is_theirs` picks among what the admin taught.
 
     Each other write either ends before this one, and is erased, or begins after it, and finds the note
-    of the erasure. The checkpoints that knew the lessons go in the same transaction.
+    of the erasure. The checkpoints that knew the lessons go in the same transaction. The traffic
+    figures name nobody, and change only with `uncount`.
     """
     mail, lessons = schema.mail, schema.lessons
     positions = [*_admin_lessons(store, is_theirs), *store.lessons.damaged()]  # those could be anyone's
     with store.database.exclusive() as connection:
         note_erasure(connection, user, now)
         query = sa.select(*mail.c[Mail._fields]).where(mail.c.users.contains(user, autoescape=True))
-        theirs = (x for row in connection.execute(query) if user in (x := Mail(*row)).recipients)
+        theirs = [x for row in connection.execute(query) if user in (x := Mail(*row)).recipients]
+        if uncount:
+            store.mail.uncount(connection, theirs)
         others = {x.id: x.to({name: to for name, to in x.recipients.items() if name != user}) for x in theirs}
         removed = remove(connection, (lessons.c.teacher == user) | (lessons.c.owner == user))
         removed += sum(remove(connection, lessons.c.position.in_(chunk)) for chunk in chunks(positions))
