@@ -144,7 +144,8 @@ class Model:
         """The whole, or a passage that is spam where the whole is not; with its mixes and log-odds."""
         log_odds = blended(whole, mixes := self.blend.mixes(whole))
         handicap = padding.handicap(whole.sums[0].bayes)
-        if log_odds[0] < OPERATING_POINT and (passage := self._passage(whole, handicap, OPERATING_POINT)):
+        least = OPERATING_POINT + handicap - padding.LEAST_HANDICAP  # the estimate is rough
+        if log_odds[0] < OPERATING_POINT and (passage := self._passage(whole, handicap, least)):
             own_log_odds = blended(passage, own_mixes := self.blend.mixes(passage))
             if own_log_odds[0] >= OPERATING_POINT:
                 return passage, own_mixes, own_log_odds
