@@ -52,7 +52,7 @@ def subjects_of(make, numbers):
 def test_a_dry_run_shows_each_folder_and_changes_nothing(site, root):
     lines = site.run("import", "--dry-run", root).stdout.decode().splitlines()
     assert [line.split()[:2] for line in lines[1:4]] == [["ham", "8"], ["spam", "4"], ["skipped", "3"]]
-    assert "Would learn 8 ham and 4 spam" in lines[-1]
+    assert "Would learn 8 ham and 4 spam, mixed, oldest first." in lines
     assert list(site.folder.iterdir()) == [site.config]
 
 
