@@ -87,8 +87,8 @@ def _take_fingerprints() -> None:
         for row in rows:
             with contextlib.suppress(msgspec.DecodeError, TypeError, ValueError):
                 excerpt = Excerpt.decode(row.excerpt)
-                new = {"copy_key": copy_key(excerpt), "fingerprint": fingerprint(excerpt).encode()}
-                changes.append({"key": row.position, **new})
+                own = fingerprint(excerpt, unopened=True).encode()
+                changes.append({"key": row.position, "copy_key": copy_key(excerpt), "fingerprint": own})
         if changes:
             connection.execute(lessons.update().where(lessons.c.position == sa.bindparam("key")), changes)
 

@@ -35,6 +35,7 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True, gc=False):
     proof: bool | None = None
     campaign: str = ""  # empty if only mail with the same copy key can be a copy
     claims: tuple[int, ...] = ()  # the domains that its address or its display name stands for
+    unopened: bool = False  # taken before spamd read attachments, so it says nothing of what is in them
 
     def encode(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -47,7 +48,7 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True, gc=False):
 _decoder = msgspec.msgpack.Decoder(Fingerprint)
 
 
-def fingerprint(excerpt: Excerpt) -> Fingerprint:
+def fingerprint(excerpt: Excerpt, unopened: bool = False) -> Fingerprint:
     words = _WORD.findall(_VARIABLE.sub(" 0 ", excerpt.text.lower()))
     name = _WORD.findall(excerpt.sender_name)[:3]
     names = (*name, "".join(name[:2]), "".join(name))
@@ -59,6 +60,7 @@ def fingerprint(excerpt: Excerpt) -> Fingerprint:
         proof_of(excerpt),
         campaign_key(excerpt) if len(words) >= CAMPAIGN_WORDS else "",
         tuple(sorted({claim_of(excerpt.sender), *(crc32(squeeze(x)) for x in names if x)})),
+        unopened,
     )
 
 

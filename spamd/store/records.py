@@ -148,6 +148,10 @@ class Mail(NamedTuple):
         return self._replace(users=users, sent_to=sent_to)
 
     @property
+    def is_of_first_format(self) -> bool:
+        return self.clues is None
+
+    @property
     def fate(self) -> str:
         """Only with "delivered" did its recipients see the verdict."""
         return "trial" if self.trial and self.outcome == "delivered" else self.outcome

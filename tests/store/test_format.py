@@ -1,6 +1,5 @@
 """Migrations, and the promise that a released database opens in every later release."""
 
-import gzip
 import sqlite3
 import stat
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic import command, config, op
+from alembic import op
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
@@ -22,6 +21,7 @@ from spamd.store.migrate import MIGRATIONS, REVISION, revision_of
 from spamd.store.store import database_at, open_store
 from tests.rigs import letters
 from tests.rigs.site import NO_HINTS, Site
+from tests.store.samples import place, unpack
 
 
 def test_the_migrations_build_the_schema(store):
@@ -41,21 +41,6 @@ def test_a_migration_that_fails_leaves_nothing(database_url, monkeypatch):
 def test_nodes_that_start_together_migrate_once(database_url):
     with ProcessPoolExecutor(3, get_context("spawn")) as nodes:
         assert list(nodes.map(_start, [database_url] * 3)) == [REVISION] * 3
-
-
-def _copy_in_its_own_format(sample, url):
-    alembic, tables = config.Config(), sa.MetaData()
-    alembic.set_main_option("script_location", str(MIGRATIONS))
-    saved, database = database_at(f"sqlite:///{sample}"), database_at(url)
-    with saved.read() as source, database.write() as destination:
-        alembic.attributes["connection"] = destination
-        command.upgrade(alembic, revision_of(saved))
-        tables.reflect(destination)
-        for table in tables.sorted_tables:
-            destination.execute(table.delete())
-            for row in source.execute(sa.select(table)).mappings():
-                destination.execute(table.insert(), dict(row))
-    saved.close()
 
 
 def test_a_sqlite_that_is_too_old_is_refused_by_name(tmp_path, monkeypatch):
@@ -93,9 +78,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
 )
 def test_a_database_of_each_released_format_opens_whole(tmp_path, released, database_url):
     """Each was written by `python -m tests.store.formats.write`, and is never written again."""
-    (sample := tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
-    if not database_url.startswith("sqlite"):
-        _copy_in_its_own_format(sample, database_url)
+    place(unpack(released, tmp_path), database_url)
     site = Site(tmp_path, database=database_url, feedback={"secret_addresses": True}, **NO_HINTS)
     assert site.lessons() == {"ham": 30, "spam": 31}
     assert site.verdict(letters.spam(1)).score > site.verdict(letters.ham(1)).score
@@ -115,13 +98,11 @@ def test_a_database_of_each_released_format_opens_whole(tmp_path, released, data
 def test_silence_about_mail_from_before_the_trial_was_recorded_teaches_nothing(
     tmp_path, database_url, has_reported
 ):
-    released = Path(__file__).parent / "formats/0001.db.gz"
-    (sample := tmp_path / "spamd.db").write_bytes(gzip.decompress(released.read_bytes()))
+    sample = unpack(Path(__file__).parent / "formats/0001.db.gz", tmp_path)
     if not has_reported:
         with closing(sqlite3.connect(sample)) as connection, connection:
             connection.execute("DELETE FROM users")
-    if not database_url.startswith("sqlite"):
-        _copy_in_its_own_format(sample, database_url)
+    place(sample, database_url)
     upgraded_at, store = time.time(), open_store(database_url)
     store.people.note({letters.USER: (later := upgraded_at + 7200)}, {})
     [(user, since, _)] = store.people.unsettled(later)

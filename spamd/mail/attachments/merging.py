@@ -48,6 +48,11 @@ def with_files(excerpt: Excerpt, found: list[Named], limit: int) -> Excerpt:
     )
 
 
+def without_files(excerpt: Excerpt) -> Excerpt:
+    """As if no file had been opened, but for what a long body gave up to make room."""
+    return msgspec.structs.replace(excerpt, text=excerpt.body_text, links=excerpt.body_links, files=())
+
+
 def findings_in(excerpt: Excerpt) -> list[Named]:
     """What `with_files` has kept of each file."""
     links = iter(excerpt.links[len(excerpt.body_links) :])

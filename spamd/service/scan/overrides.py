@@ -20,6 +20,7 @@ from spamd.likeness.fingerprint import (
 from spamd.likeness.identity import identity
 from spamd.likeness.near_copies import NearCopies
 from spamd.likeness.signature import signature
+from spamd.mail.attachments.merging import without_files
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
 from spamd.service.contacts.book import LIFETIMES
@@ -121,6 +122,7 @@ class Overrides:
         self._label_names, self._junk = settings.label_names, settings.junk_labels
         self._buckets: dict[str, _Bucket] = defaultdict(_Bucket)  # by copy key, and by campaign key
         self._labels: dict[str, set[str]] = defaultdict(set)  # by those, and by sender key
+        self._with_unopened: set[str] = set()  # the sender keys of such fingerprints
         self._indexing = threading.Lock()
         self._replaced: set[int] = set()
 
@@ -141,30 +143,40 @@ class Overrides:
             self._buckets[key].unindexed.append(override)
             self._labels[key].add(x.label)
         self._labels[x.copy_key[:SENDER_KEY_LENGTH]].add(x.label)
+        if own.unopened:
+            self._with_unopened.add(x.copy_key[:SENDER_KEY_LENGTH])
 
     def disputing(self, label: str, excerpt: Excerpt, now: float) -> LastWords:
         """Nobody's, if all who spoke gave this label."""
         if not self._labels:
             return _UNDISPUTED
+        if excerpt.files and sender_key(excerpt) in self._with_unopened:
+            by_body = (x for x in self._about("", without_files(excerpt), now) if x.fingerprint.unopened)
+            found = sorted({*by_body, *self._about("", excerpt, now)})
+        else:
+            found = self._about(label, excerpt, now)
+        return LastWords(found, self._agreement) if found else _UNDISPUTED
+
+    def _about(self, label: str, excerpt: Excerpt, now: float) -> list[Override]:
+        """Those that decide for the message, or none if all that might have this label."""
         sender = sender_key(excerpt)
         campaign = campaign_key(excerpt) if _KNOWN.isdisjoint(excerpt.facts) else ""
         is_campaign_disputed = self._has_other_label(campaign, label)
         if not (is_campaign_disputed or self._has_other_label(sender, label)):
-            return _UNDISPUTED
+            return []
         key = copy_key(excerpt) if sender in self._labels else ""
         if not (is_campaign_disputed or self._has_other_label(key, label)):
-            return _UNDISPUTED
+            return []
         own, ours, others = signature(excerpt), self._buckets.get(key), self._buckets.get(campaign)
         with self._indexing:
             near, same = (ours.near(own), ours.about(excerpt)) if ours else (set(), [])
             far = others.near(own) - near if others else set()
         if all(x.label == label for x in (*near, *far, *same)):
-            return _UNDISPUTED
+            return []
         if far and speaks_for_its_domain(excerpt):
             far = set()
         live = [x for x in sorted(near | far) if self._is_live(x, now)]
-        copies = self._true_copies(excerpt, live, far) + [x for x in same if self._is_live(x, now)]
-        return LastWords(copies, self._agreement)
+        return self._true_copies(excerpt, live, far) + [x for x in same if self._is_live(x, now)]
 
     def _has_other_label(self, key: str, label: str) -> bool:
         return key in self._labels and self._labels[key] != {label}

@@ -94,6 +94,7 @@ def make_lesson(
     mail: Mail | None = None,
     owner: str = "",
 ) -> Lesson:
+    unopened = mail is not None and mail.is_of_first_format
     return Lesson(
         time=time,
         label=label,
@@ -103,7 +104,7 @@ def make_lesson(
         mail_id=mail.id if mail else None,
         verdict=mail.label if mail else None,
         copy_key=copy_key(excerpt) if source.overrides else "",
-        fingerprint=fingerprint(excerpt).encode() if source.overrides else b"",
+        fingerprint=fingerprint(excerpt, unopened).encode() if source.overrides else b"",
         excerpt=excerpt.encode(),
         owner=owner,
     )
