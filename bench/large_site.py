@@ -19,6 +19,7 @@ from spamd.lesson import Source
 from spamd.likeness.sketch import sketch
 from spamd.mail.excerpt import Excerpt
 from spamd.service.scan.reading import Reader, make_lesson
+from spamd.store.packed import pack_excerpt
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters
@@ -40,7 +41,7 @@ def fill(daemon: Daemon, lessons: dict[str, list[bytes]]) -> None:
 
     def arrival(label: str, x: Excerpt) -> Arrival:
         mail = Mail(new_id(time.time()), x.sender, USER, x.subject, label, 0, "model", "delivered")
-        return Arrival(mail, x.encode(), sketch(x))
+        return Arrival(mail, pack_excerpt(x), sketch(x))
 
     for done in range(0, REMEMBERED, BATCH):
         batch = [(label, shuffled(x)) for label, x in chance.choices(originals, k=BATCH)]

@@ -19,6 +19,7 @@ from spamd.config.load import load_settings
 from spamd.lesson import DAY
 from spamd.likeness.sketch import sketch
 from spamd.service.scan.reading import Reader
+from spamd.store.packed import pack_excerpt
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.rigs import letters
@@ -54,7 +55,7 @@ def write_lock(daemon: Daemon, mail: list[bytes]) -> None:
         batch = [
             Arrival(
                 Mail(new_id(time.time()), x.sender, USER, x.subject, "ham", 0, "model", ""),
-                x.encode(),
+                pack_excerpt(x),
                 sketch(x),
             )
             for x in excerpts[start : start + 400]

@@ -42,6 +42,7 @@ from spamd.service.users.addresses import Addresses
 from spamd.service.users.names import Users, home_domain, normal
 from spamd.service.users.readers import Readers
 from spamd.service.users.recipients import ANYONE, Recipient, recipient, recipients_of
+from spamd.store.packed import pack_excerpt
 from spamd.store.records import Arrival, Mail, Tie, fold, new_id, recipient_columns, time_of
 from spamd.store.store import Store
 
@@ -205,7 +206,7 @@ class Service:
             sent_to=sent_to,
         )
         if not self._journal.add(
-            Arrival(mail, excerpt.encode(), sketch(excerpt) if outcome == "delivered" else None)
+            Arrival(mail, pack_excerpt(excerpt), sketch(excerpt) if outcome == "delivered" else None)
         ):
             self.counters.add(Count.UNREMEMBERED)
         if outcome == "delivered" and excerpt.authentication and not verdict.is_spam:

@@ -16,6 +16,7 @@ import msgspec
 from spamd.lesson import Source
 from spamd.likeness.fingerprint import Fingerprint
 from spamd.mail.excerpt import Excerpt
+from spamd.store.packed import unpack_excerpt
 
 log = logging.getLogger(__name__)
 
@@ -173,15 +174,15 @@ def recipient_columns(recipients: Mapping[str, str]) -> tuple[str, str]:
 
 def mail_in(row: Any) -> tuple[Mail, Excerpt] | None:
     """The row has Mail's columns and then, if wanted, the excerpt. None, and logged, if it is damaged."""
-    with contextlib.suppress(msgspec.DecodeError, UnicodeError, TypeError):
+    with contextlib.suppress(msgspec.DecodeError, ValueError, TypeError):
         mail = msgspec.convert(tuple(row[: len(Mail._fields)]), Mail)
         if re.fullmatch("[0-9a-f]{32}", mail.id) and math.isfinite(mail.score):
-            return mail, Excerpt.decode(row.excerpt) if len(row) > len(mail) else Excerpt()
+            return mail, unpack_excerpt(row.excerpt) if len(row) > len(mail) else Excerpt()
     name_damage(f"remembered message {row.id!a}")
     return None
 
 
 class Arrival(NamedTuple):
     mail: Mail
-    excerpt: bytes
+    excerpt: bytes  # see packed.py
     sketch: bytes | None  # None if it reached no mailbox, so that nobody can report it or be silent on it

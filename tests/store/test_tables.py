@@ -7,6 +7,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.store import schema
 from spamd.store.log import checkpoints
 from spamd.store.log.checkpoints import DamagedCheckpoint
+from spamd.store.packed import pack_excerpt
 from spamd.store.records import Arrival, Mail, new_id
 from spamd.store.store import open_store
 from tests.store.test_lessons import lesson
@@ -35,6 +36,17 @@ def test_each_user_has_an_index_of_their_own_mail(store):
     assert index["anchors"].tobytes() == first.sketch * 2
     assert len(store.mail.index("b@example.com")) == 1
     assert store.mail.get([first.mail.id]) == {first.mail.id: (first.mail, Excerpt(text="text"))}
+
+
+def test_a_long_excerpt_is_stored_packed_and_any_damage_to_it_is_noticed(store):
+    excerpt = Excerpt(text=" ".join(f"line {number} of a long letter" for number in range(300)))
+    packed = pack_excerpt(excerpt)
+    assert len(packed) < len(excerpt.encode()) / 2
+    changed = [packed[:at] + bytes([packed[at] ^ 1]) + packed[at + 1 :] for at in range(len(packed))]
+    sound, *damaged = (arrival()._replace(excerpt=x) for x in (packed, packed[:-1], *changed))
+    store.mail.add([sound, *damaged])
+    found = store.mail.get([x.mail.id for x in (sound, *damaged)])
+    assert sound.mail.id in found and {x for _, x in found.values()} == {excerpt}
 
 
 def test_a_batch_written_twice_is_kept_once(store):
