@@ -99,7 +99,7 @@ class Supervisor:
                     failure = Failure(f"the {child.name} could not start")
                     failure.exit_code = max(child.exit_code, 1)
                     raise failure
-            systemd.notify("EXTEND_TIMEOUT_USEC=30000000")  # a rebuild takes as long as the log is
+            systemd.ask_for_time()  # a rebuild takes as long as the log is
             self._wait()
         return True
 
@@ -141,7 +141,8 @@ class Supervisor:
 def _prepare_database(settings: Settings, is_reload: bool) -> None:
     """Wrong settings and newer formats stop us. A database in trouble must not stop the mail."""
     try:
-        open_store(settings.database).close()
+        with systemd.taking_time():  # a migration takes as long as the database is large
+            open_store(settings.database).close()
     except StoreUnavailable as failure:
         if is_reload:  # the running crew has a model, and a new one would have none
             raise

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import socket
+import threading
+from collections.abc import Iterator
 
 _FIRST_PASSED = 3
 
@@ -12,6 +14,28 @@ def notify(*assignments: str) -> None:
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
             name = "\0" + address[1:] if address.startswith("@") else address
             manager.sendto("\n".join(assignments).encode(), socket.MSG_DONTWAIT, name)
+
+
+def ask_for_time() -> None:
+    """Keeps a start from timing out for another half a minute."""
+    notify("EXTEND_TIMEOUT_USEC=30000000")
+
+
+@contextlib.contextmanager
+def taking_time(every: float = 5.0) -> Iterator[None]:
+    """For one long step of a start. Its thread has ended afterwards, so the process can fork."""
+    done = threading.Event()
+
+    def ask() -> None:
+        while not done.wait(every):
+            ask_for_time()
+
+    (thread := threading.Thread(target=ask)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 def watchdog_seconds() -> float | None:

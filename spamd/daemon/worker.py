@@ -5,6 +5,7 @@ import contextlib
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
@@ -21,6 +22,7 @@ from spamd.service.service import Service
 
 BEAT_SECONDS = 1.0
 _FIRST_SYNC_SECONDS = 2.0
+_WORKING_SHARE = 0.02  # of a core, which a thread that only waits stays below
 _LAST_SYNC_SECONDS = 15.0
 
 
@@ -58,6 +60,13 @@ class _Syncing(threading.Thread):
         self._service, self._link = service, link
         self.has_tried, self.stopping = threading.Event(), threading.Event()
 
+    def await_first(self, seconds: float) -> None:
+        """Waits while lists, overrides and contacts are being loaded, but not for a silent database."""
+        spent = time.process_time()
+        while not self.has_tried.wait(seconds) and time.process_time() - spent > _WORKING_SHARE * seconds:
+            spent = time.process_time()
+            self._link.beat()
+
     def run(self) -> None:
         outage = Outage("use the database", self._service.counters)
         is_last = False
@@ -79,7 +88,7 @@ def serve(
 ) -> None:
     syncing = _Syncing(service, link)
     syncing.start()
-    syncing.has_tried.wait(_FIRST_SYNC_SECONDS)
+    syncing.await_first(_FIRST_SYNC_SECONDS)
     uvloop.run(_serve(service, sockets, link, vitals))
     syncing.stopping.set()
     syncing.join(_LAST_SYNC_SECONDS)
