@@ -33,7 +33,7 @@ from spamd.service.reports.replies import note_sent
 from spamd.service.scan.copies import Copies, share_out
 from spamd.service.scan.journal import Journal, Sent
 from spamd.service.scan.judge import Case, Judge
-from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.mirror import Focus, Mirror
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import Reader
 from spamd.service.scan.trace import Trace, read_trace
@@ -97,6 +97,7 @@ class Service:
         clock: Clock,
         counters: Counters | None = None,
         log_mail: Callable[[str], None] = log.info,
+        only_for: Focus | None = None,
     ) -> None:
         self.settings, self._store, self.clock = settings, store, clock
         self.counters = counters or Counters()
@@ -104,7 +105,7 @@ class Service:
         self.read = Reader(settings)
         self.review, self.logins = Review(settings, store, clock), Logins(store, clock)
         self.lists = Listing(settings, store.lists, clock)
-        self._mirror = Mirror(settings, store)
+        self._mirror = Mirror(settings, store, only_for)
         self._judge, self._policy = Judge(settings, model, self._mirror), Policy(settings)
         self._explainer = Explainer(settings, store.feed, self._mirror, clock)
         self._marker = Marker(settings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -69,6 +69,12 @@ class ListTable:
             query = query.where(
                 sa.or_(*(x.contains(text, autoescape=True) for x in table["sender", "scope"]))
             )
+        return self._entries(query)
+
+    def naming(self, senders: Sequence[str]) -> list[ListEntry]:
+        return self._entries(sa.select(list_entries).where(list_entries.c.sender.in_(senders)))
+
+    def _entries(self, query: sa.Select[Any]) -> list[ListEntry]:
         rows = self._database.rows(query)
         return [
             ListEntry(own, sender, _RULES[rule], time) for own, sender, rule, time in rows if rule in _RULES

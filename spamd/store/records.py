@@ -7,7 +7,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -84,6 +84,14 @@ class Contact(NamedTuple):
     first: float
     time: float  # the latest
     days: int = 1  # on which there was mail
+
+
+class Concern(NamedTuple):
+    """Picks what can bear on one message from among all contacts and correspondents."""
+
+    names: Sequence[str]  # of its recipients, whose own all count
+    subjects: Sequence[str]  # anyone's contact with one of these counts
+    pairs: Sequence[int]  # and these pairs
 
 
 class Head(NamedTuple):

@@ -13,10 +13,11 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import LOOKALIKES, Fact
 from spamd.mail.origin import is_logged_in, proof_of, reply_address, was_forwarded
 from spamd.mail.threads import parent_ids
-from spamd.service.contacts.book import SITE, Circle, ContactBook, id_digest, party
+from spamd.service.contacts.book import SITE, Circle, ContactBook, id_digest, pair, party
 from spamd.service.contacts.lookalikes import DomainShapes, is_role, name_key
 from spamd.service.contacts.opinions import Opinions, objects
 from spamd.service.users.names import domain_of, normal
+from spamd.store.records import Concern
 
 _ADDRESS = re.compile(r"(?<![\w.+=-])[\w.+=-]++@[\w.-]++")
 _OF_A_LIST = re.compile(rb"\n(?i:list-id|list-post|mailing-list):")
@@ -35,6 +36,13 @@ def _shapes_of(domains: tuple[str, ...]) -> DomainShapes:
 def _imitates_ours(ours: DomainShapes, host: str) -> bool:
     """Unlike a circle's domains, ours never change."""
     return ours.is_imitated_by(host)
+
+
+def concern_of(excerpt: Excerpt, names: Sequence[str]) -> Concern:
+    """All that a Recognition may ask its book about."""
+    sender, ids = party(normal(excerpt.sender)), (*excerpt.returned_ids, *parent_ids(excerpt))
+    pairs = [pair(SITE, sender), pair(SITE, normal(excerpt.sender))]
+    return Concern(names, [sender, *(str(id_digest(x)) for x in ids)], pairs)
 
 
 class Recognition:

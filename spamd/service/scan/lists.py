@@ -3,7 +3,7 @@
 import ipaddress
 import socket
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spamd.config.settings import PolicySettings
@@ -32,6 +32,24 @@ def network_name(address: Address, length: int) -> str:
 
 def is_network(sender: str) -> bool:
     return "/" in sender and "@" not in sender
+
+
+def every_name(excerpt: Excerpt, client: str) -> list[str]:
+    """All by which an entry can name a message that has no envelope sender."""
+    lengths = {4: range(33), 6: range(129)}
+    return [*covering(normal(excerpt.sender)), *_networks(client, lengths)]
+
+
+def _networks(client: str, lengths: Mapping[int, Sequence[int]]) -> list[str]:
+    """`lengths` are those of the prefixes, for each version of IP."""
+    if not client or not any(lengths.values()):
+        return []
+    try:
+        address: Address = ipaddress.ip_address(client)
+    except ValueError:
+        return []
+    address = getattr(address, "ipv4_mapped", None) or address
+    return [network_name(address, length) for length in lengths[address.version]]
 
 
 class Match(NamedTuple):
@@ -65,7 +83,7 @@ class Lists:
             return {}
         author, envelope = covering(normal(excerpt.sender)), covering(normal(envelope_sender))
         senders = dict.fromkeys([*author[:1], *envelope[:1], *author[1:], *envelope[1:]], False)
-        return senders | dict.fromkeys([*author, *self._networks(client)], True)
+        return senders | dict.fromkeys([*author, *_networks(client, self._lengths)], True)
 
     def matches(self, excerpt: Excerpt, senders: dict[str, bool], recipient: Recipient) -> Iterator[Match]:
         """The first that applies decides: the narrowest scope, and in it the narrowest sender."""
@@ -77,13 +95,3 @@ class Lists:
                     if rule is Rule.BLOCK or (rule and senders[sender]):
                         applies = rule is not Rule.ALLOW or is_network(sender) or is_proven(excerpt)
                         yield Match(ListEntry(scope, sender, rule), in_settings, applies)
-
-    def _networks(self, client: str) -> list[str]:
-        if not client or not any(self._lengths.values()):
-            return []
-        try:
-            address: Address = ipaddress.ip_address(client)
-        except ValueError:
-            return []
-        address = getattr(address, "ipv4_mapped", None) or address
-        return [network_name(address, length) for length in self._lengths[address.version]]

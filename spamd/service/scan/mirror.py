@@ -1,14 +1,17 @@
 """What scoring needs of the database, kept in memory so that it never waits for it."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from spamd.config.settings import Settings
 from spamd.lesson import DAY
 from spamd.mail.excerpt import Excerpt
 from spamd.service.contacts.book import LIFETIMES, LIMITS, MAX_PAIRS, ContactBook
-from spamd.service.scan.lists import Lists
+from spamd.service.contacts.recognition import concern_of
+from spamd.service.scan.lists import Lists, every_name
 from spamd.service.scan.overrides import MAX_OVERRIDES, Overrides
+from spamd.store.lists import ListEntry
 from spamd.store.records import Head, Tie
 from spamd.store.store import Store
 from spamd.store.users.people import Erasures
@@ -18,10 +21,19 @@ _CLOCK_SLACK = 60.0
 _WRITING_SLACK = 2.0
 
 
+class Focus(NamedTuple):
+    """The one message that a command asks about."""
+
+    excerpt: Excerpt
+    names: Sequence[str] = ()  # of its recipients
+    client: str = ""
+
+
 class Mirror:
-    def __init__(self, settings: Settings, store: Store, only_for: Excerpt | None = None) -> None:
-        """A mirror that is `only_for` one message loads just the overrides that could bear on it."""
+    def __init__(self, settings: Settings, store: Store, only_for: Focus | None = None) -> None:
+        """A mirror that is `only_for` one message loads just what could bear on it."""
         self._settings, self._store, self._only_for = settings, store, only_for
+        self._concern = only_for and concern_of(only_for.excerpt, only_for.names)
         self._lock = threading.Lock()
         self.overrides = Overrides(settings)
         self.lists, self._list_stamp = Lists(settings.policy), 0
@@ -43,8 +55,13 @@ class Mirror:
                 self._add(self.overrides, self._head.position, head, now)
             self._head = head
             if (stamp := self._store.lists.stamp()) != self._list_stamp:
-                self.lists, self._list_stamp = Lists(self._settings.policy, self._store.lists.find()), stamp
+                self.lists, self._list_stamp = Lists(self._settings.policy, self._entries()), stamp
             self._poll_contacts(now)
+
+    def _entries(self) -> list[ListEntry]:
+        if focus := self._only_for:
+            return self._store.lists.naming(every_name(focus.excerpt, focus.client))
+        return self._store.lists.find()
 
     def _poll_contacts(self, now: float) -> None:
         """The ids of sent mail are read every time, as a bounce can come within a second."""
@@ -66,9 +83,9 @@ class Mirror:
         self._erasures, self.contacts = erasures, contacts
 
     def _add_contacts(self, book: ContactBook, since: Mapping[Tie, float]) -> None:
-        book.pairs.update(self._store.feed.correspondents(since[Tie.WROTE], MAX_PAIRS))
+        book.pairs.update(self._store.feed.correspondents(since[Tie.WROTE], MAX_PAIRS, self._concern))
         for tie in Tie:
-            book.add(self._store.contacts.newest(tie, since[tie], LIMITS[tie]))
+            book.add(self._store.contacts.newest(tie, since[tie], LIMITS[tie], self._concern))
 
     def _is_stale(self, head: Head, now: float) -> bool:
         """Loading afresh is what drops the expired, and so bounds the memory."""
@@ -84,6 +101,5 @@ class Mirror:
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:
         since = now - overrides.memory
-        overrides.add(
-            self._store.feed.stated(after, head.position, since, MAX_OVERRIDES, self._only_for), now
-        )
+        about = self._only_for.excerpt if self._only_for else None
+        overrides.add(self._store.feed.stated(after, head.position, since, MAX_OVERRIDES, about), now)

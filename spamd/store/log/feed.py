@@ -10,7 +10,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.store.backends.database import Database
 from spamd.store.log.checkpoints import NEWEST_FIRST, SavedModel
 from spamd.store.log.head import holds, read_head, stamp_at
-from spamd.store.records import Head, Lesson, lessons_in
+from spamd.store.records import Concern, Head, Lesson, lessons_in
 from spamd.store.schema import checkpoints, correspondents, lessons
 
 _WHOLE = sa.select(*lessons.c[Lesson._fields])
@@ -22,6 +22,12 @@ _LEFT_OUT: dict[str, sa.ColumnElement[Any]] = {
 _BRIEF = sa.select(*(_LEFT_OUT.get(name, lessons.c[name]) for name in Lesson._fields))
 _NEWEST = _BRIEF.where(lessons.c.in_force).order_by(lessons.c.position.desc())
 _AT = _WHOLE.where(lessons.c.position == sa.bindparam("position"))
+
+
+def narrowed(newest: sa.Select[Any], time: sa.Column[Any], where: sa.ColumnElement[bool]) -> sa.Select[Any]:
+    """Those of the `newest` rows that meet a condition, in one pass over the table and one over an index."""
+    oldest = sa.select(sa.func.min(newest.with_only_columns(time).subquery().c[0])).scalar_subquery()
+    return sa.select(*newest.selected_columns).where(where, time + 0 >= oldest).order_by((time + 0).desc())
 
 
 class Feed:
@@ -82,11 +88,13 @@ class Feed:
                 rows += connection.execute(_NEWEST.where(is_akin).limit(limit))
         return sorted(set(lessons_in(rows)), key=lambda lesson: -lesson.position)
 
-    def correspondents(self, since: float, limit: int) -> list[int]:
-        query = sa.select(correspondents.c.pair).where(correspondents.c.time >= since)
-        return [
-            pair for (pair,) in self._database.rows(query.order_by(correspondents.c.time.desc()).limit(limit))
-        ]
+    def correspondents(self, since: float, limit: int, about: Concern | None = None) -> list[int]:
+        """With `about`, only those of them that could bear on that message."""
+        name, pair, time = correspondents.c["name", "pair", "time"]
+        query = sa.select(pair).where(time >= since).order_by(time.desc()).limit(limit)
+        if about is not None:
+            query = narrowed(query, time, name.in_(about.names) | pair.in_(about.pairs))
+        return [found for (found,) in self._database.rows(query)]
 
     def checkpoints(self, version: str) -> list[SavedModel]:
         """Those of a version that were saved whole, newest first."""

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from spamd.lesson import DAY
 from spamd.store.backends.database import Database
-from spamd.store.records import Contact, Tie, name_damage
+from spamd.store.log.feed import narrowed
+from spamd.store.records import Concern, Contact, Tie, name_damage
 from spamd.store.schema import contacts
 from spamd.store.users.people import erased_since
 
@@ -34,9 +35,16 @@ class ContactTable:
             if rows := [x._asdict() for x in sorted(latest.values()) if not erased.cover(x.name, x.time)]:
                 connection.execute(self._upsert, rows)
 
-    def newest(self, tie: Tie, since: float, limit: int) -> list[Contact]:
-        found = []
-        for row in self._database.rows(_NEWEST, tie=tie.value, since=since, most=limit):
+    def newest(self, tie: Tie, since: float, limit: int, about: Concern | None = None) -> list[Contact]:
+        """With `about`, only those of them that could bear on that message."""
+        query, found = _NEWEST, []
+        if about is not None and tie is not Tie.IS:  # any colleague's name can be borrowed
+            bears = contacts.c.name.in_(about.names) | contacts.c.subject.in_(about.subjects)
+            if tie is Tie.HEARD:  # and any service's
+                bears |= contacts.c.subject.startswith("@")
+            # Concatenating keeps SQLite off the index by time, from which it would seek every row.
+            query = narrowed(_NEWEST, contacts.c.time, bears & (contacts.c.tie + "" == tie.value))
+        for row in self._database.rows(query, tie=tie.value, since=since, most=limit):
             with contextlib.suppress(msgspec.DecodeError, UnicodeError):
                 found.append(msgspec.convert(tuple(row), Contact))
                 continue

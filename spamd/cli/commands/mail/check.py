@@ -11,7 +11,7 @@ from spamd.mail.excerpt import Excerpt
 from spamd.mailboxes.passed_over import PassedOver
 from spamd.mailboxes.stored import Stored, find_messages, read_mail
 from spamd.service.scan.judge import Case, Judge
-from spamd.service.scan.mirror import Mirror
+from spamd.service.scan.mirror import Focus, Mirror
 from spamd.service.scan.reading import Reader
 from spamd.service.scan.verdict import Verdict
 from spamd.service.users.recipients import Recipient
@@ -48,7 +48,7 @@ def command(paths: tuple[str, ...], user: str | None, as_json: bool) -> None:
         return names, excerpts, unread
 
     single = read_batch(messages) if len(messages) == 1 else None
-    mirror = Mirror(settings, store, only_for=next(iter(single[1]), None) if single else None)
+    mirror = Mirror(settings, store, Focus(single[1][0], users) if single and single[1] else None)
     judge = Judge(settings, lambda: model, mirror)
     mirror.refresh(now)
     store.close()  # each process that shares the work connects for itself

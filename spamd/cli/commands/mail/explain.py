@@ -10,6 +10,8 @@ from spamd.mailboxes.stored import find_messages
 from spamd.service.admin.explanation import Account, Explanation, plain_name
 from spamd.service.admin.weighing import Clue
 from spamd.service.clock import Clock
+from spamd.service.scan.mirror import Focus
+from spamd.service.scan.reading import Reader
 from spamd.service.service import Service
 from spamd.store.records import Mail
 
@@ -31,9 +33,12 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
     known = selecting.remembered(store, [message] if selecting.is_id(message) else [])
     if not stored and not known:
         raise MissingInput(f"{message}: it holds no message")
-    model = site.trained(settings, store).model
-    service = Service(settings, store, lambda: model, Clock())
+    model, read = site.trained(settings, store).model, Reader(settings)
     chosen = (site.user(settings, user),) if user else ()
+    first = known[0][1] if known else read(stored[0].read())
+    # A remembered message has its facts already, so no recipient's contacts are asked for.
+    focus = Focus(first, (), known[0][0].client) if known else Focus(first, chosen)
+    service = Service(settings, store, lambda: model, Clock(), only_for=None if stored[1:] else focus)
 
     def show(name: str, excerpt: Excerpt, mail: Mail | None = None) -> None:
         users = chosen or (tuple(mail.users.splitlines()) if mail else ())
@@ -49,7 +54,7 @@ def command(message: str, user: str | None, top: int, as_json: bool) -> None:
         show(mail.id, excerpt, mail)
     for number, file in enumerate(stored):
         click.echo(nl=number > 0 and not as_json)
-        show(file.name, service.read(file.read()))
+        show(file.name, read(file.read()) if number else first)
 
 
 def _as_data(
