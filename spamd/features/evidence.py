@@ -20,7 +20,6 @@ from spamd.mail.headers import decoded_line
 
 Place = Literal["subject", "text", "header", "link", "markup", "sign"]
 Span = tuple[int, int]
-_TEXT = len(SECTIONS)  # the piece of a message's data that holds its subject and text
 
 # A link, a word or address, or a run of telling marks. In a script without spaces only a dictionary could
 # tell where a word ends, so the whole run up to the next punctuation stays together.
@@ -54,7 +53,7 @@ def explain(
     Nothing is lost or counted twice. An n-gram is credited to the word or the header line that it lies
     in, a pair to both of its words, and a feature that occurs several times to each place in equal parts.
     """
-    tokens = extractor.tokenizer.tokenize([excerpt])
+    tokens = extractor.tokenizer.tokenize(excerpt)
     pieces = list(_pieces(tokens, excerpt))
     places = np.concatenate(
         [_places(run, tokens, extractor.settings.gram_length) for run in tokens.runs], axis=1
@@ -83,19 +82,18 @@ def explain(
 
 def _places(run: TokenRun, tokens: Tokens, gram_length: int) -> NDArray[np.intp]:
     """Two places in the data for each token. Signs are given places past its end."""
-    text_at = tokens.edges[_TEXT]
     if run.places is not None:
-        last = np.minimum(text_at + run.places, len(tokens.data) - 1)
+        last = run.places
         if run.kind is Kind.BIGRAM and len(last):
-            return np.stack((np.concatenate(([text_at], last[:-1])), last))
+            return np.stack((np.concatenate(([0], last[:-1])), last))
         return np.stack((last, last))
     if run.kind in SECTIONS.values():
-        first_word = tokens.first_words[list(SECTIONS.values()).index(run.kind)]
+        first_word = tokens.words_before[list(SECTIONS.values()).index(run.kind)]
         return np.stack((tokens.starts[first_word : first_word + len(run.hashes)],) * 2)
     numbers = np.arange(len(run.hashes))
     first = {
-        Kind.GRAM: text_at + gram_length // 2,
-        Kind.HEADER_SHAPE: 1 + SHAPE_LENGTH // 2,
+        Kind.GRAM: gram_length // 2,
+        Kind.HEADER_SHAPE: tokens.ends[0] + SHAPE_LENGTH // 2,
         Kind.LENGTH: len(tokens.data),
         Kind.SIGN: len(tokens.data) + 1,
     }[run.kind]
@@ -104,17 +102,16 @@ def _places(run: TokenRun, tokens: Tokens, gram_length: int) -> NDArray[np.intp]
 
 def _pieces(tokens: Tokens, excerpt: Excerpt) -> Iterator[_Piece]:
     """In the order of the data. Each reaches up to the next."""
-    data, (_, links_at, markup_at, subject_at, _) = tokens.data, tokens.edges
-    yield from (_Piece(at, "header", decoded_line(line)) for at, line in _parts(data, 0, links_at, b"\n"))
-    yield from (
-        _Piece(at, "link", line.decode(errors="replace"))
-        for at, line in _parts(data, links_at, markup_at, b"\n")
-    )
-    tags = _parts(data, markup_at, subject_at - len(GAP), b">")
+    data, (headers_at, links_at, markup_at, end) = tokens.data, tokens.ends
+    yield from _words("subject", excerpt.subject, 0)
+    yield from _words("text", excerpt.text, headers_at - 1 - len(excerpt.text.encode()))
+    lines = _parts(data, headers_at, links_at, b"\n")
+    yield from (_Piece(at, "header", decoded_line(line)) for at, line in lines)
+    links = _parts(data, links_at, markup_at, b"\n")
+    yield from (_Piece(at, "link", link.decode(errors="replace")) for at, link in links)
+    tags = _parts(data, markup_at, end - len(GAP), b">")
     yield from (_Piece(at, "markup", tag.decode(errors="replace") + ">") for at, tag in tags)
-    yield from _words("subject", excerpt.subject, subject_at)
-    yield from _words("text", excerpt.text, len(data) - 1 - len(excerpt.text.encode()))
-    names = [f"{len(tokens.starts) - tokens.first_words[_TEXT]} words", *tokens.signs[0]]
+    names = [f"{tokens.words_before[0]} words", *tokens.signs]
     yield from (_Piece(at, "sign", name) for at, name in enumerate(names, len(data)))
 
 

@@ -11,7 +11,7 @@ from spamd.features.vector import Indexes, Keys
 
 _BASE = 0x01000193
 _PAIRING = np.array(0x85EBCA6B, np.uint32)
-_BYTE, _KEY = np.dtype(np.uint8), np.dtype(np.uint32)
+_BYTE, _KEY, _FOUR_BYTES = np.dtype(np.uint8), np.dtype(np.uint32), np.dtype("<u4")
 _FIRST_WIDE = 0xE0  # UTF-8 from U+0800 on, where the scripts without spaces are
 _LAST_MARK = np.array(len(string.punctuation), np.uint8)  # gaps are coded as 0, and marks from 1 on
 
@@ -27,17 +27,19 @@ class Splitter:
         self._word = re.compile(rb"[\xe0-\xff][\x80-\xbf]*|[%b]+|." % re.escape(letters), re.DOTALL)
 
     def split(self, data: bytes) -> tuple[Keys, Indexes]:
-        """The hash of each word in lower case, and where it starts. `data` must begin with a gap."""
-        codes = np.frombuffer(data.translate(self._codes) + b"\1", _BYTE)  # a mark ends the last word
-        is_letter, following = codes > _LAST_MARK, codes[1:]
-        is_before = following.astype(bool) > (is_letter[:-1] & is_letter[1:])
+        """The hash of each word in lower case, and where it starts."""
+        codes = np.frombuffer(b"\0%b\1" % data.translate(self._codes), _BYTE)  # a mark ends the last word
+        is_letter, own = codes > _LAST_MARK, codes[1:]
+        is_start = own.astype(bool) > (is_letter[:-1] & is_letter[1:])
         if not data.isascii():
-            _part_wide_letters(following, is_before)
-        before = is_before.nonzero()[0]
+            _part_wide_letters(own, is_start)
+        edges = is_start.nonzero()[0]
         # Gaps are zeros, so a word's polynomial can run on to the next start; the inverse shifts it back.
         powers, inverses = _powers(len(codes).bit_length())
-        sums = np.add.accumulate(codes * powers[: len(codes)], dtype=_KEY).take(before)
-        hashes, starts = sums[1:] - sums[:-1], before[:-1] + 1
+        terms = codes.astype(_KEY)
+        terms *= powers[: len(codes)]
+        sums, starts = np.add.accumulate(terms, dtype=_KEY).take(edges), edges[:-1]
+        hashes = sums[1:] - sums[:-1]
         hashes *= inverses.take(starts)
         return hashes, starts
 
@@ -57,7 +59,7 @@ def _part_wide_letters(codes: NDArray[np.uint8], is_start: NDArray[np.bool_]) ->
 @functools.cache
 def _powers(bits: int) -> tuple[Keys, Keys]:
     up, down = (np.full(1 << bits, base, np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32)))
-    return up.cumprod(dtype=np.uint32), down.cumprod(dtype=np.uint32)
+    return up.cumprod(dtype=np.uint32), down.cumprod(dtype=np.uint32)[1:]
 
 
 def paired(first: Keys, second: Keys) -> Keys:
@@ -69,7 +71,8 @@ def paired(first: Keys, second: Keys) -> Keys:
 def grams(data: bytes, length: int) -> Keys:
     """One for each run of `length` bytes, which is at most 8."""
     count = max(0, len(data) - length + 1)
-    fours: Keys = np.ndarray((len(data) + 1,), "<u4", data + bytes(4), strides=(1,))
+    fours: Keys = np.ndarray(len(data) + 1, _FOUR_BYTES, data + bytes(4), 0, (1,))
     if length > 4:
+        fours = fours.copy()  # arithmetic on overlapping items is slow
         return paired(fours[:count], fours[length - 4 : length - 4 + count])
     return fours[:count] if length == 4 else fours[:count] & np.uint32((1 << 8 * length) - 1)

@@ -3,8 +3,6 @@
 Sorting keys thus brings repeats together with the earliest first, in the order of the model's table.
 """
 
-from itertools import accumulate, pairwise
-
 import numpy as np
 
 from spamd.features.cells import BLOCK_BYTES, BLOCKS, CELLS, OTHER_KINDS, TEXT_KINDS, Kind
@@ -36,7 +34,7 @@ def keys_of(runs: list[TokenRun]) -> Keys:
     keys = np.concatenate([run.hashes for run in runs])
     keys *= _MIX
     keys &= HASH_MASK
-    keys ^= np.frombuffer(b"".join(map(_marks, runs)), _KEY)
+    keys ^= np.frombuffer(b"".join([_marks(run) for run in runs]), _KEY)
     return keys
 
 
@@ -45,37 +43,13 @@ def _marks(run: TokenRun) -> bytes:
         return _MARK[run.kind] * len(run.hashes)
     if run.places is not None:
         return _MARK_AT[run.kind].take(run.places, mode="clip").tobytes()
-    sizes = [end - start for start, end in pairwise(run.bounds)]
-    marks = [_GRAM_MARKS[: 4 * n] + _GRAM_MARKS[-4:] * (n - len(_GRAM_MARKS) // 4) for n in sizes]
-    return b"".join(marks)[: run.hashes.nbytes]
+    count = len(run.hashes)
+    return _GRAM_MARKS[: 4 * count] + _GRAM_MARKS[-4:] * (count - len(_GRAM_MARKS) // 4)
 
 
-def sorted_keys(runs: list[TokenRun]) -> tuple[Keys, list[int]]:
-    """Message after message, each sorted; and where each begins, and the last ends."""
-    by_kind = keys_of(runs).tobytes()
-    # Slicing and joining bytes is several times quicker than doing so with arrays.
-    layout = list(zip(accumulate([len(run.hashes) for run in runs], initial=0), runs, strict=False))
-    messages = [
-        b"".join(
-            [
-                by_kind[4 * (at + run.bounds[number]) : 4 * (at + end)]
-                for at, run in layout
-                if (end := run.bounds[number + 1] - run.overhang) > 0
-            ]
-        )
-        for number in range(len(runs[0].bounds) - 1)
-    ]
-    keys, bounds = np.frombuffer(bytearray().join(messages), _KEY), [0]
-    for message in messages:
-        bounds.append(bounds[-1] + len(message) // 4)
-        keys[bounds[-2] : bounds[-1]].sort()
-    return keys, bounds
-
-
-def first_places(keys: Keys, bounds: list[int]) -> Indexes:
-    """Of each hash in each message, and then the end of the keys."""
-    is_first = np.empty(len(keys) + 1, bool)
-    np.greater(keys[1:] ^ keys[:-1], _LAST_CELL, is_first[1:-1])
-    for start in bounds:
-        is_first[start] = True
+def first_places(keys: Keys) -> Indexes:
+    """Of each hash in sorted keys."""
+    is_first = np.empty(len(keys), bool)
+    is_first[:1] = True
+    np.greater(keys[1:] ^ keys[:-1], _LAST_CELL, is_first[1:])
     return is_first.nonzero()[0]

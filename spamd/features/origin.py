@@ -69,7 +69,11 @@ class Origin(NamedTuple):
 def origin_of(excerpt: Excerpt, has_priors: bool) -> Origin:
     if not (excerpt.facts or excerpt.authentication or excerpt.listings):
         return Origin()
-    found = list(_answers(excerpt))
+    return _origin(tuple(_answers(excerpt)), has_priors)
+
+
+@functools.lru_cache(256)
+def _origin(found: tuple[tuple[str, str], ...], has_priors: bool) -> Origin:
     questions = tuple(dict.fromkeys(_key(question) for question, _ in found))
     return Origin(questions, tuple(_piece(*x) for x in dict.fromkeys(found) if x[1]), has_priors)
 
@@ -94,13 +98,11 @@ def _answers(excerpt: Excerpt) -> Iterator[tuple[str, str]]:
             yield "proven contacts" if fact in _NEED_CHECKS else "contacts", fact
 
 
-@functools.lru_cache(256)
 def _piece(question: str, text: str) -> Piece:
     return Piece(
         text, _key(text), _key(question), PRIORS.get(text, LISTED), text in OF_DISGUISE, text == Fact.GENUINE
     )
 
 
-@functools.lru_cache(256)
 def _key(text: str) -> int:
     return zlib.crc32(text.encode())

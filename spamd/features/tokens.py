@@ -1,13 +1,10 @@
-"""Excerpts to runs of hashed tokens, each with the place that it came from.
-
-A call into numpy costs about as much as its work on one message, so messages are tokenized together.
-"""
+"""An excerpt to runs of hashed tokens, each with the place that it came from."""
 
 import functools
 import string
 import zlib
-from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Callable
+from itertools import accumulate
 
 import msgspec
 import numpy as np
@@ -24,11 +21,7 @@ SHAPE_LENGTH = 8
 MARKUP_SPAN = 1500
 LINK_SPAN = 80
 GAP = b"\n\n\n"  # room for the rest of a character that was cut short
-SECTIONS = {
-    "headers": Kind.HEADER_WORD,
-    "links": Kind.LINK_WORD,
-    "markup": Kind.MARKUP_WORD,
-}  # before the text
+SECTIONS = {"headers": Kind.HEADER_WORD, "links": Kind.LINK_WORD, "markup": Kind.MARKUP_WORD}
 
 _SHAPES = bytes.maketrans(
     (string.ascii_lowercase + string.ascii_uppercase + string.digits).encode(),
@@ -38,21 +31,19 @@ _MARKERS = np.array([0x3C733E00, 0x3C2F733E], np.uint32)  # of a text's start an
 
 
 class TokenRun(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """The tokens of one kind, message after message."""
+    """The tokens of one kind."""
 
     kind: Kind
     hashes: Keys
-    bounds: Sequence[int] = ()  # where each message's tokens begin, and the last one's end
-    overhang: int = 0  # tokens at each end that reach into the next message, and so do not count
-    places: Indexes | None = None  # of words and bigrams: where in its text the last word starts
+    places: Indexes | None = None  # of words and bigrams: where in the text the last word starts
 
 
 class Tokens(msgspec.Struct, frozen=True, eq=False, gc=False):
-    data: bytes  # a line feed; then all headers, all links, all markup, and all subjects with their texts
-    edges: list[int]  # where each of those pieces begins, and the last ends
+    data: bytes  # the subject with the text, and then the SECTIONS
+    ends: list[int]  # of each of those pieces
     starts: Indexes  # of each word
-    first_words: list[int]  # for each edge
-    signs: list[list[str]]
+    words_before: list[int]  # each of the ends
+    signs: list[str]
     runs: list[TokenRun]
 
 
@@ -62,56 +53,47 @@ class Tokenizer:
         self._settings = settings
         self._groups = frozenset(settings.groups)
         self._sections = [(n, SECTIONS[group]) for n, group in enumerate(SECTIONS) if group in self._groups]
-        self._stop_words = self.splitter.split(" ".join(("", *settings.stop_words, "")).encode())[0]
+        self._stop_words = self.splitter.split(" ".join(settings.stop_words).encode())[0]
         self._stem = _stemmer(settings.stemmer) if settings.stemmer else None
 
-    def tokenize(self, excerpts: Sequence[Excerpt]) -> Tokens:
-        count, groups = len(excerpts), self._groups
-        pieces = list(chain.from_iterable(zip(*map(_pieces, excerpts), strict=True)))
-        data, edges = b"".join([b"\n", *pieces]), list(accumulate(map(len, pieces), initial=1))
+    def tokenize(self, excerpt: Excerpt) -> Tokens:
+        groups, settings, pieces = self._groups, self._settings, _pieces(excerpt)
+        data, ends = b"".join(pieces), [*accumulate(map(len, pieces))]
         hashes, starts = self.splitter.split(data)
-        cuts = starts.searchsorted(edges).tolist()
+        cuts = starts.searchsorted(ends).tolist()
 
-        title = cuts[-count - 1]
-        runs = self._of_words(data, edges[-count - 1 :], hashes[title:], starts[title:])
+        text = pieces[0]
+        runs = self._of_words(text, hashes[: cuts[0]], starts[: cuts[0]])
         if "grams" in groups:
-            span, length = self._settings.gram_span, self._settings.gram_length
-            texts = [text[: min(span, len(text) - 1)] for text in pieces[-count:]]
-            runs.append(_run_of_grams(Kind.GRAM, texts, length))
+            opening = text[: min(settings.gram_span, len(text) - 1)]
+            runs.append(TokenRun(Kind.GRAM, grams(opening, settings.gram_length)))
         for section, kind in self._sections:
-            own = cuts[section * count : (section + 1) * count + 1]
-            if (first := own[0]) < own[-1]:
-                runs.append(TokenRun(kind, hashes[first : own[-1]], [cut - first for cut in own]))
+            if cuts[section] < cuts[section + 1]:
+                runs.append(TokenRun(kind, hashes[cuts[section] : cuts[section + 1]]))
         if "headers" in groups:
-            shapes = [x.headers[:HEADER_SHAPE_SPAN].translate(_SHAPES) for x in excerpts]
-            runs.append(_run_of_grams(Kind.HEADER_SHAPE, shapes, SHAPE_LENGTH))
-        signs = list(map(signs_of, excerpts)) if "signs" in groups else [[]] * count
-        runs.append(TokenRun(Kind.SIGN, hash_signs(list(chain.from_iterable(signs))), _bounds(signs)))
+            shapes = excerpt.headers[:HEADER_SHAPE_SPAN].translate(_SHAPES)
+            runs.append(TokenRun(Kind.HEADER_SHAPE, grams(shapes, SHAPE_LENGTH)))
+        signs = signs_of(excerpt) if "signs" in groups else []
+        runs.append(TokenRun(Kind.SIGN, hash_signs(signs)))
         if "length" in groups:
-            runs.append(TokenRun(Kind.LENGTH, _MARKERS[:1].repeat(count), range(count + 1)))
-        return Tokens(data, edges, starts, cuts, signs, runs)
+            runs.append(TokenRun(Kind.LENGTH, _MARKERS[:1]))
+        return Tokens(data, ends, starts, cuts, signs, runs)
 
-    def _of_words(self, data: bytes, edges: list[int], hashes: Keys, starts: Indexes) -> list[TokenRun]:
-        """From the words of the texts, which lie between these edges."""
+    def _of_words(self, text: bytes, hashes: Keys, starts: Indexes) -> list[TokenRun]:
         settings, runs = self._settings, []
         if settings.stop_words:
             kept = ~np.isin(hashes, self._stop_words)
             hashes, starts = hashes[kept], starts[kept]
         if self._stem:
-            stems = [self._stem(self.splitter.word_at(data, start)) for start in starts.tolist()]
+            stems = [self._stem(self.splitter.word_at(text, start)) for start in starts.tolist()]
             hashes = np.array(stems, np.uint32)
-        origins = np.array(edges)
-        cuts = starts.searchsorted(origins)
-        places, bounds = starts - origins[:-1].repeat(cuts[1:] - cuts[:-1]), cuts.tolist()
         if "words" in self._groups:
-            runs.append(TokenRun(Kind.WORD, hashes, bounds, 0, places))
+            runs.append(TokenRun(Kind.WORD, hashes, starts))
         if "bigrams" in self._groups:
             if settings.boundaries:
-                ends = cuts.repeat(2)[1:-1]
-                hashes = np.insert(hashes, ends, np.resize(_MARKERS, len(ends)))
-                places = np.insert(places, ends, np.diff(origins).repeat(2) - 1)
-                bounds = [bound + 2 * number for number, bound in enumerate(bounds)]
-            runs.append(TokenRun(Kind.BIGRAM, paired(hashes[:-1], hashes[1:]), bounds, 1, places[1:]))
+                hashes = np.concatenate((_MARKERS[:1], hashes, _MARKERS[1:]))
+                starts = np.concatenate(([0], starts, [len(text) - 1]))
+            runs.append(TokenRun(Kind.BIGRAM, paired(hashes[:-1], hashes[1:]), starts[1:]))
         return runs
 
 
@@ -119,19 +101,11 @@ def _pieces(excerpt: Excerpt) -> tuple[bytes, bytes, bytes, bytes]:
     """Each ends in a gap, so that no word runs on into the next."""
     links = "".join([link[:LINK_SPAN] + "\n" for link in excerpt.links]) if excerpt.links else ""
     text = f"{excerpt.subject}\n{excerpt.text}\n" if excerpt.subject else excerpt.text + "\n"
-    return excerpt.headers + GAP, links.encode(), excerpt.markup[:MARKUP_SPAN] + GAP, text.encode()
-
-
-def _bounds(pieces: Sequence[Sequence[object]]) -> list[int]:
-    return list(accumulate(map(len, pieces), initial=0))
-
-
-def _run_of_grams(kind: Kind, pieces: list[bytes], length: int) -> TokenRun:
-    return TokenRun(kind, grams(b"".join(pieces), length), _bounds(pieces), length - 1)
+    return text.encode(), excerpt.headers + GAP, links.encode(), excerpt.markup[:MARKUP_SPAN] + GAP
 
 
 def hash_signs(signs: list[str]) -> Keys:
-    return np.array(list(map(zlib.crc32, map(str.encode, signs))), np.uint32)
+    return np.fromiter(map(zlib.crc32, map(str.encode, signs)), np.uint32, len(signs))
 
 
 def _stemmer(language: str) -> Callable[[bytes], int]:

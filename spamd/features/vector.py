@@ -30,11 +30,6 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     def blocks(self) -> Indexes:
         return BLOCK_OF_CELL.take(cells_of(self.keys), mode="clip")  # named features have no cell
 
-    def detached(self) -> "Features":
-        """For keeping: messages that were extracted together share their arrays."""
-        counts = None if self.counts is None else self.counts.copy()
-        return msgspec.structs.replace(self, keys=self.keys.copy(), values=self.values.copy(), counts=counts)
-
 
 def joined(parts: Sequence[Features]) -> Features:
     """One vector after another."""

@@ -52,19 +52,17 @@ def in_full(features):
 @pytest.mark.parametrize(
     "changes",
     [
-        {},
         TEXTBOOK,
         {"groups": ("bigrams",)},
         {"groups": ("grams", "length"), "gram_span": 5000, "gram_length": 7},
     ],
 )
 @settings(derandomize=True, deadline=None, max_examples=60)
-@given(st.lists(EXCERPTS | st.builds(Excerpt, text=st.sampled_from(("", "a", "a b"))), max_size=20))
-def test_messages_extracted_together_get_exactly_the_features_that_each_gets_alone(changes, excerpts):
-    extractor = Extractor(FeatureSettings(**changes))
-    assert list(map(in_full, extractor.extract_all(excerpts))) == [
-        in_full(extractor.extract(x)) for x in excerpts
-    ]
+@given(EXCERPTS | st.builds(Excerpt, text=st.sampled_from(("", "a", "a b"))))
+def test_other_settings_give_distinct_features_with_finite_values_too(changes, excerpt):
+    features = Extractor(FeatureSettings(**changes)).extract(excerpt)
+    assert len(set(features.keys >> 8)) == len(features.keys) == len(features.values)
+    assert np.isfinite(features.values).all()
 
 
 @settings(derandomize=True, deadline=None)

@@ -102,11 +102,9 @@ def test_no_changed_byte_in_an_excerpt_stops_a_rebuild(tmp_path):
 
 
 def test_a_lesson_that_yields_no_features_is_skipped_and_named(tmp_path, caplog, monkeypatch):
-    site, extract_all = taught(tmp_path), Extractor.extract_all
+    site, extract = taught(tmp_path), Extractor.extract
     faulty = site.service.read(letters.ham(12))
-    monkeypatch.setattr(
-        Extractor, "extract_all", lambda self, x: 1 / 0 if faulty in x else extract_all(self, x)
-    )
+    monkeypatch.setattr(Extractor, "extract", lambda self, x: 1 / 0 if x == faulty else extract(self, x))
     skipping = scores(Site(tmp_path))
     assert "lesson 3 is damaged" in caplog.text
     site.store.lessons.take_back(Selection([3]))

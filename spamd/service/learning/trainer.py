@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 
@@ -75,7 +75,6 @@ class Trainer:
         self.head, lessons = self._store.feed.after(start.position, BATCH)
         if self.head != start and not self.is_outdated:  # a failover may have lost lessons that we know
             self._is_spoiled = not self._store.feed.holds(start)
-        self._extract(lessons)
         for lesson in lessons:
             if example := self._example(lesson):
                 self._learn(lesson, example)
@@ -109,22 +108,15 @@ class Trainer:
     def _features(self, lesson: Lesson) -> Features | None:
         """None if none can be made of it."""
         if lesson.position not in self._cache:
-            self._extract([lesson])
-        return self._cache.get(lesson.position)
-
-    def _extract(self, lessons: Sequence[Lesson]) -> None:
-        try:
-            found = self._extractor.extract_all([Excerpt.decode(lesson.excerpt) for lesson in lessons])
-        except MemoryError:  # no fault of a lesson's
-            raise
-        except Exception:
-            if len(lessons) == 1:  # of several, each is tried again by itself when its turn comes
-                name_damage(f"lesson {lessons[0].position}")
-            return
-        for lesson, features in zip(lessons, found, strict=True):
-            self._cache[lesson.position] = features.detached()
+            try:
+                self._cache[lesson.position] = self._extractor.extract(Excerpt.decode(lesson.excerpt))
+            except MemoryError:  # no fault of the lesson's
+                raise
+            except Exception:
+                name_damage(f"lesson {lesson.position}")
             if len(self._cache) > CACHED:
                 self._cache.popitem(last=False)
+        return self._cache.get(lesson.position)
 
     def _recall(self, position: int) -> Features | None:
         if position in self._cache:

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from spamd.config.settings import Settings
-from spamd.features.extract import TOGETHER, Extractor
+from spamd.features.extract import Extractor
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import Fact
@@ -83,14 +83,12 @@ class Judge:
         by_excerpt: dict[Excerpt, list[int]] = defaultdict(list)
         for number, case in enumerate(cases):
             by_excerpt[case.excerpt].append(number)
-        excerpts = list(by_excerpt)
         found: dict[int, Verdict] = {}
-        for start in range(0, len(excerpts), TOGETHER):
-            batch = excerpts[start : start + TOGETHER]
-            for excerpt, features in zip(batch, self._extractor.extract_all(batch), strict=True):
-                numbers = by_excerpt[excerpt]
-                verdicts = self._verdicts([cases[number] for number in numbers], features, now)
-                found.update(zip(numbers, verdicts, strict=True))
+        for numbers, features in zip(
+            by_excerpt.values(), self._extractor.extract_all([*by_excerpt]), strict=True
+        ):
+            verdicts = self._verdicts([cases[number] for number in numbers], features, now)
+            found.update(zip(numbers, verdicts, strict=True))
         return [found[number] for number in range(len(cases))]
 
     def as_one(self, judged: Sequence[tuple[Case, Verdict]], now: float) -> tuple[Case, Verdict]:
