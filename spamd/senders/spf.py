@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import socket
 from typing import Any
 
 import spf
@@ -14,6 +15,7 @@ MAX_LOOKUPS = 50
 MAX_RECORD = 4096
 MAX_TEXT = 150_000  # that pyspf reads, in all its runs together
 _LONG_TERM = re.compile(r"(?<![^ ])[^ ]{300}")  # pyspf's patterns take quadratic time in a term's length
+_NETWORK = re.compile(r" [-+?~]?ip([46]):([0-9a-fA-F:.]++)(?:/(0|[1-9][0-9]{0,2}))?(?![^ ])")
 
 
 class _Unanswered(Exception):
@@ -27,7 +29,8 @@ class _Evaluation(spf.query):  # type: ignore[misc]
     def __init__(self, address: Address, sender: str, helo: str) -> None:
         super().__init__(str(address), sender, helo)
         self.answers: dict[Question, Records] = {}
-        self._text_read = 0
+        self._address, self._text_read = address, 0
+        self._policies: dict[Question, list[list[bytes]]] = {}
 
     def dns(self, name: str, qtype: Kind, cnames: None = None, ignore_void: bool = False) -> list[Any]:
         question = (name.lower().removesuffix("."), qtype)
@@ -40,7 +43,11 @@ class _Evaluation(spf.query):  # type: ignore[misc]
                 raise spf.PermError("Too many void lookups")
         if qtype == "TXT":
             self._text_read += len(records)
-            return [[text.encode("latin-1")] for text in records if self._is_policy(text)]
+            policies = list(filter(self._is_policy, records))
+            if question not in self._policies:
+                shortened = (without_other_networks(text, self._address) for text in policies)
+                self._policies[question] = [[text.encode("latin-1")] for text in shortened]
+            return self._policies[question]
         self._text_read += 10 * len(records)
         if self._text_read > MAX_TEXT:
             raise spf.PermError("Too many records")
@@ -56,6 +63,26 @@ class _Evaluation(spf.query):  # type: ignore[misc]
         if len(text) > MAX_RECORD or self._text_read > MAX_TEXT or _LONG_TERM.search(text):
             raise spf.PermError("Too long")
         return True
+
+
+def without_other_networks(policy: str, address: Address) -> str:
+    """Less the sound terms that cannot match. They are most of a policy, and pyspf is slow over each.
+
+    >>> from ipaddress import ip_address
+    >>> without_other_networks("v=spf1 ip4:10.0.0.0/8 ip6:::1 ip4:192.0.2.1 ip4:10.1", ip_address("10.0.0.7"))
+    'v=spf1 ip4:10.0.0.0/8 ip4:10.1'
+    """
+
+    def kept(term: re.Match[str]) -> str:
+        family, bits = (socket.AF_INET, 32) if term[1] == "4" else (socket.AF_INET6, 128)
+        try:
+            differences = int.from_bytes(socket.inet_pton(family, term[2])) ^ int(address)
+            is_other = differences >> (bits - int(term[3] or bits)) or bits != address.max_prefixlen
+        except (OSError, ValueError):  # no address, or too long a prefix
+            return term[0]
+        return "" if is_other else term[0]
+
+    return _NETWORK.sub(kept, policy)
 
 
 async def check_spf(resolver: Resolver, address: Address, local_part: str, domain: str, helo: str) -> str:
