@@ -36,6 +36,20 @@ def hashes_of(signature: bytes, count: int = HASHES) -> tuple[int, ...]:
     return struct.unpack_from(f"<{min(count, len(signature) // 4)}I", signature)
 
 
+def bits_of(signature: bytes) -> int:
+    """A bit for each hash. Those that two signatures share show at once that most pairs are not near."""
+    bits = 0
+    for each in hashes_of(signature):
+        bits |= 1 << (each & 1023)
+    return bits
+
+
+def fewest_shared_bits(signature: bytes, bits: int) -> float:
+    """With a near copy. Some of its hashes may have fallen on the same bit."""
+    count = len(set(hashes_of(signature)))
+    return NEAR * count - (count - bits.bit_count())
+
+
 def nearness_to(own: bytes) -> Callable[[bytes], bool]:
     """A test of whether another signature is that of a near copy."""
     ours = frozenset(hashes_of(own))

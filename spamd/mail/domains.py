@@ -62,6 +62,9 @@ def onward_domains(url: str) -> list[str]:
     >>> onward_domains("https://gateway.example/?url=https%3A%2F%2Fwww.example.net%2Fpay")
     ['example.net']
     """
+    rest = url[len("https://") :].lower()
+    if "http" not in rest and "doma" not in rest:  # far quicker than the pattern, and most links end here
+        return []
     return list(map(registered_domain, _HELD_HOST.findall(url, len("https://"))))
 
 

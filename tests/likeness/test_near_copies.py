@@ -1,5 +1,8 @@
+import random
+import struct
+
 from spamd.likeness.near_copies import NearCopies
-from spamd.likeness.signature import signature
+from spamd.likeness.signature import HANDLES, HASHES, hashes_of, nearness_to, signature
 from spamd.mail.excerpt import Excerpt
 from tests.rigs.letters import PITCH
 
@@ -21,3 +24,18 @@ def test_only_the_newest_of_each_group_are_compared():
     for number in range(1, 50):
         index.add(OWN, number, group="busy")
     assert index.near(OWN) == {0, 48, 49}
+    index.add(OWN, 50, group="busy")
+    assert index.near(OWN) == {0, 49, 50}
+
+
+def test_the_quick_test_by_bits_drops_no_near_copy():
+    chance = random.Random(1)
+    hashes = [number << 10 | chance.randrange(60) for number in range(70)]  # many fall on one bit
+    signatures = [struct.pack(f"<{HASHES}I", *sorted(chance.sample(hashes, HASHES))) for _ in range(60)]
+    index = NearCopies(compared=len(signatures))
+    for each in signatures:
+        index.add(each, each)
+    for own in signatures:
+        handles = set(hashes_of(own, HANDLES))
+        near = {x for x in filter(nearness_to(own), signatures) if handles & set(hashes_of(x, HANDLES))}
+        assert index.near(own) == near and 1 < len(near) < len(signatures)
