@@ -71,16 +71,15 @@ class _Syncing(threading.Thread):
         outage = Outage("use the database", self._service.counters)
         is_last = False
         while True:
-            pause = FLUSH_SECONDS
             with outage.survived():
-                pause = self._service.sync()
+                self._service.sync()
                 if is_last:
                     self._service.leave()
             self._link.has_fault = outage.is_on
             self.has_tried.set()
             if is_last:
                 return
-            is_last = self.stopping.wait(pause)
+            is_last = self.stopping.wait(FLUSH_SECONDS)
 
 
 def serve(

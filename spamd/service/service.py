@@ -179,13 +179,20 @@ class Service:
             self.counters.add(Count.UNSCORED)
             self._log_mail(f"id={scan.id} verdict=none outcome={fate}")
             return
-        reason = str(verdict.reason)
         self._log_mail(
-            f"id={scan.id} verdict={verdict.label} score={verdict.score:.2f} reason={reason} "
+            f"id={scan.id} verdict={verdict.label} score={verdict.score:.2f} reason={verdict.reason} "
             f"time={1000 * scan.seconds:.1f}ms outcome={fate}"
         )
         self.counters.time_scan(scan.seconds)
         self.counters.add(_UNDELIVERED.get(outcome, Count.SPAM if verdict.is_spam else Count.HAM))
+        if not self._journal.add(lambda: self._arrival(scan, verdict, excerpt, outcome, queue_id, queued_as)):
+            self.counters.add(Count.UNREMEMBERED)
+        if outcome == "delivered" and excerpt.authentication and not verdict.is_spam:
+            self._journal.add_contacts(self._hearing.contacts_of(excerpt, scan.users, time_of(scan.id)))
+
+    def _arrival(
+        self, scan: Scan, verdict: Verdict, excerpt: Excerpt, outcome: Outcome, queue_id: str, queued_as: str
+    ) -> Arrival:
         direct_first = sorted(scan.recipients.values(), key=lambda x: bool(x.sent_to))
         users, sent_to = recipient_columns({x.user: x.sent_to for x in direct_first})
         mail = Mail(
@@ -195,7 +202,7 @@ class Service:
             subject=excerpt.subject,
             label=verdict.label,
             score=verdict.score,
-            reason=reason,
+            reason=str(verdict.reason),
             outcome=outcome,
             trial=self.settings.tagging.trial,
             folded_name=fold(excerpt.sender_name),
@@ -206,12 +213,7 @@ class Service:
             clues=verdict.scores.strongest if verdict.scores else b"",
             sent_to=sent_to,
         )
-        if not self._journal.add(
-            Arrival(mail, pack_excerpt(excerpt), sketch(excerpt) if outcome == "delivered" else None)
-        ):
-            self.counters.add(Count.UNREMEMBERED)
-        if outcome == "delivered" and excerpt.authentication and not verdict.is_spam:
-            self._journal.add_contacts(self._hearing.contacts_of(excerpt, scan.users, mail.time))
+        return Arrival(mail, pack_excerpt(excerpt), sketch(excerpt) if outcome == "delivered" else None)
 
     def is_feedback(self, recipient: str, envelope: Envelope, raw: bytes | None = None) -> bool:
         """Ask at RCPT, and for trusted mail again with the message, which may show who redirected it."""
@@ -311,8 +313,8 @@ class Service:
         path = self._store.database.path
         return "full" if path and shutil.disk_usage(path.parent).free < FULL_BELOW_BYTES else "up"
 
-    def sync(self) -> float:
-        """Writes remembered mail, and reads others' lessons. Returns the seconds until it is due again."""
+    def sync(self) -> None:
+        """Writes remembered mail, and reads others' lessons."""
         try:
             self._mirror.refresh(self.clock.now())
         finally:
@@ -320,7 +322,6 @@ class Service:
                 self._peers.answer_after(self._journal.flush)
             else:
                 self._journal.flush()
-        return self._journal.pause
 
     def leave(self) -> None:
         """After the last `sync`, so that no other worker waits for this one."""

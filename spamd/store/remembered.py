@@ -186,22 +186,18 @@ def _insert(
     connection: sa.Connection, table: sa.Table, columns: tuple[str, ...], rows: Sequence[Row]
 ) -> None:
     """Many rows to a statement: after each, the thread has to win the interpreter back from the mail."""
-    dialect = connection.dialect
+    opening, row = _insertion(connection.dialect, table, columns)
     for chunk in chunks(rows, _ROWS_AT_ONCE):
         values = tuple(itertools.chain.from_iterable(chunk))
-        given = values if dialect.positional else {f"v{n}": value for n, value in enumerate(values)}
-        connection.exec_driver_sql(_insertion(dialect, table, columns, len(chunk)), given)
+        connection.exec_driver_sql(opening + ", ".join([row] * len(chunk)), values)
 
 
-@functools.lru_cache(256)
-def _insertion(dialect: sa.Dialect, table: sa.Table, columns: tuple[str, ...], count: int) -> str:
-    """Compiled here, because binding each value through SQLAlchemy would cost the proxy 3% of its CPU."""
-    names = (f"v{n}" for n in itertools.count())
-    rows = [  # a UNION keeps the values in the order of `columns`, which VALUES would not
-        sa.select(*(sa.bindparam(next(names), type_=column.type) for column in table.c[columns]))
-        for _ in range(count)
-    ]
-    return str(table.insert().from_select(columns, sa.union_all(*rows)).compile(dialect=dialect))
+@functools.lru_cache(8)
+def _insertion(dialect: sa.Dialect, table: sa.Table, columns: tuple[str, ...]) -> tuple[str, str]:
+    """Up to VALUES, and one row. Compiling and binding through SQLAlchemy would cost more than the insert."""
+    quote, mark = dialect.identifier_preparer.quote, "?" if dialect.paramstyle == "qmark" else "%s"
+    names, marks = ", ".join(map(quote, columns)), ", ".join([mark] * len(columns))
+    return f"INSERT INTO {quote(table.name)} ({names}) VALUES ", f"({marks})"
 
 
 def _tally(messages: Iterable[Mail]) -> list[dict[str, object]]:

@@ -26,6 +26,19 @@ def test_past_its_limit_mail_flows_unremembered_and_the_rest_is_written_later(si
     assert len(site.store.mail.index(USER)) == 6
 
 
+def test_a_message_that_cannot_be_stored_costs_no_other_its_place(site, monkeypatch, caplog):
+    def pack(excerpt):
+        return 1 / 0 if excerpt.message_id == faulty.message_id else excerpt.encode()
+
+    faulty = site.service.read(letters.ham(1))
+    monkeypatch.setattr("spamd.service.service.pack_excerpt", pack)
+    for number in range(3):
+        site.deliver(letters.ham(number))
+    site.service.sync()
+    assert len(site.store.mail.index(USER)) == 2
+    assert "a message goes unremembered" in caplog.text
+
+
 @pytest.fixture
 def workers(tmp_path, database_url):
     first = Site(tmp_path, database=database_url, workers=2)

@@ -1,22 +1,26 @@
 """Holds what mail leaves behind until a thread writes it, so that mail never waits for the database."""
 
+import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
+from spamd.failures import describe_fault
 from spamd.store.records import Arrival, Contact
 from spamd.store.remembered import RememberedMail
 from spamd.store.users.contacts import ContactTable
 
+log = logging.getLogger(__name__)
+
 FLUSH_SECONDS = 0.25
-BUSY_FLUSH_SECONDS, BUSY_FROM = 0.1, 30  # messages a write; a long one would hold up the mail beside it
 MAX_WAITING = 4000  # about 30 MB; past it mail still flows, unremembered
 MAX_CONTACTS = 20_000  # past it the oldest are dropped
 _BATCH = 500
 
 T = TypeVar("T")
+Arriving = Callable[[], Arrival]  # called when it is written: many in a row take half the time
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,14 +40,13 @@ class Journal:
         self._mail, self._table, self._note = mail, contacts, note
         self._contacts: deque[Contact] = deque(maxlen=MAX_CONTACTS)
         self._unfiled: list[Contact] = []
-        self._arrivals: deque[Arrival] = deque()
+        self._arrivals: deque[Arriving] = deque()
         self._sent: deque[Sent] = deque()
         self._unwritten: list[Arrival] = []
         self._unnoted: list[Sent] = []
         self._lock = threading.Lock()
-        self.pause = FLUSH_SECONDS  # until the next flush
 
-    def add(self, entry: Arrival | Sent) -> bool:
+    def add(self, entry: Arriving | Sent) -> bool:
         """False if the database has been away for so long that there is no room."""
         if len(self._arrivals) + len(self._sent) >= MAX_WAITING:
             return False
@@ -59,9 +62,8 @@ class Journal:
     def flush(self) -> None:
         """Writes what is waiting now. A batch that fails is tried again, unchanged, by the next call."""
         with self._lock:
-            self.pause = BUSY_FLUSH_SECONDS if len(self._arrivals) >= BUSY_FROM else FLUSH_SECONDS
             for _ in range(1 + bool(self._unwritten) + len(self._arrivals) // _BATCH):
-                self._unwritten = self._unwritten or _take(self._arrivals)
+                self._unwritten = self._unwritten or list(_made(_take(self._arrivals)))
                 if self._unwritten:
                     self._mail.add(self._unwritten)
                 self._unwritten = []
@@ -73,6 +75,14 @@ class Journal:
             if self._unfiled:
                 self._table.add(self._unfiled)
             self._unfiled = []
+
+
+def _made(batch: list[Arriving]) -> Iterator[Arrival]:
+    for make in batch:
+        try:
+            yield make()
+        except Exception as error:  # one message's fault must not keep the others from being remembered
+            log.error("a message goes unremembered: %s", describe_fault(error))
 
 
 def _take(queue: deque[T]) -> list[T]:
