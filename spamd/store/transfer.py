@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -16,8 +17,10 @@ from spamd.store.backends.sqlite import Sqlite
 from spamd.store.log.checkpoints import PARTS_AT_ONCE
 from spamd.store.log.head import raise_epoch, read_head
 from spamd.store.migrate import REVISION, migrate, revision_of
+from spamd.store.users.people import note_erasure
 
 Progress = Callable[[int], object]
+_NOBODY = "\n"  # no user has this name
 _TABLES = [
     x
     for x in schema.metadata.sorted_tables
@@ -70,6 +73,7 @@ def restore(database: Database, saved: Database, progress: Progress) -> None:
         for table in _TABLES:
             destination.execute(table.delete())
         _copy(source, destination, progress)
+        note_erasure(destination, _NOBODY, time.time())  # and this, its contacts
         destination.execute(schema.log_head.update().values(position=head.position))
         destination.execute(checkpoints.update().where(checkpoints.c.epoch == head.epoch).values(epoch=epoch))
 

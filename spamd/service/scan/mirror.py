@@ -45,12 +45,11 @@ class Mirror:
     def refresh(self, now: float) -> None:
         with self._lock:
             head = self._store.feed.head()
-            if (
-                self._head is None
-                or (head != self._head and not self._store.feed.holds(self._head))
-                or self._is_stale(head, now)
-            ):
+            if self._head is None or self._is_stale(head, now):
                 self._load(head, now)
+            elif head != self._head and not self._store.feed.holds(self._head):
+                load = self._load_overrides if self._lost_only_lessons(self._head, head) else self._load
+                load(head, now)
             elif head != self._head:
                 self._add(self.overrides, self._head.position, head, now)
             self._head = head
@@ -92,12 +91,20 @@ class Mirror:
         grown = head.position - self._loaded_position > MAX_OVERRIDES
         return grown or self.contacts.is_crowded or abs(now - self._loaded_at) > 7 * DAY
 
+    def _lost_only_lessons(self, before: Head, head: Head) -> bool:
+        """As by an undo or by expiry. `forget` and `restore` note an erasure, and a failover goes back."""
+        is_later = head.epoch > before.epoch and head.position >= before.position
+        return is_later and self._store.people.erasures() == self._erasures
+
     def _load(self, head: Head, now: float) -> None:
+        self._load_overrides(head, now)
+        self._load_contacts(now)
+        self._loaded_at = self._polled_at = now
+
+    def _load_overrides(self, head: Head, now: float) -> None:
         overrides = Overrides(self._settings)
         self._add(overrides, 0, head, now)
-        self._load_contacts(now)
-        self.overrides = overrides
-        self._loaded_at, self._loaded_position, self._polled_at = now, head.position, now
+        self.overrides, self._loaded_position = overrides, head.position
 
     def _add(self, overrides: Overrides, after: int, head: Head, now: float) -> None:
         since = now - overrides.memory

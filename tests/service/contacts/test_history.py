@@ -7,6 +7,7 @@ from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies
 from spamd.service.service import Incoming
 from spamd.store.log.lessons import Selection
+from spamd.store.transfer import back_up, open_backup, restore
 from spamd.store.users.erasure import erase_user
 from tests.rigs.letters import COLLEAGUE, PITCH, USER, attached, letter
 from tests.rigs.senders import CheckingSite, note
@@ -26,6 +27,20 @@ def test_a_correspondent_needs_proof_and_stands_for_no_neighbour(site):
     assert site.facts(note(ANN, None)) == site.facts(note(ANN, "none")) == UNKNOWN
     assert site.facts(note(ANN, "fail")) == {Fact.FORGED}
     assert site.facts(note("bob@freemail.example")) == site.facts(note("info@freemail.example")) == UNKNOWN
+
+
+def test_contacts_are_loaded_anew_after_a_restore_but_not_after_an_undo(site, tmp_path):
+    site.learn("spam", note("junk@junk.example"))
+    back_up(site.store.database, tmp_path / "backup", lambda rows: None)
+    site.send(ANN)
+    loaded = site.service._mirror.contacts
+    assert site.store.lessons.take_back(Selection()) == 1
+    site.catch_up()
+    assert site.service._mirror.contacts is loaded and site.facts(note(ANN)) == {Fact.CORRESPONDENT}
+    with open_backup(tmp_path / "backup") as saved:
+        restore(site.store.database, saved, lambda rows: None)
+    site.catch_up()
+    assert site.facts(note(ANN)) == UNKNOWN
 
 
 def test_the_role_mailboxes_of_a_domain_share_their_history(site):
