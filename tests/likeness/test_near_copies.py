@@ -30,7 +30,7 @@ def test_only_the_newest_of_each_group_are_compared():
 
 def test_the_quick_test_by_bits_drops_no_near_copy():
     chance = random.Random(1)
-    hashes = [number << 10 | chance.randrange(60) for number in range(70)]  # many fall on one bit
+    hashes = [number << 10 | chance.randrange(60) for number in range(62)]  # many fall on one bit
     signatures = [struct.pack(f"<{HASHES}I", *sorted(chance.sample(hashes, HASHES))) for _ in range(60)]
     index = NearCopies(compared=len(signatures))
     for each in signatures:
