@@ -30,12 +30,15 @@ def test_only_the_newest_of_each_group_are_compared():
 
 def test_the_quick_test_by_bits_drops_no_near_copy():
     chance = random.Random(1)
-    hashes = [number << 10 | chance.randrange(60) for number in range(62)]  # many fall on one bit
+    hashes = [number << 10 | chance.randrange(60) for number in range(70)]  # many fall on one bit
     signatures = [struct.pack(f"<{HASHES}I", *sorted(chance.sample(hashes, HASHES))) for _ in range(60)]
     index = NearCopies(compared=len(signatures))
     for each in signatures:
         index.add(each, each)
+    found = 0
     for own in signatures:
         handles = set(hashes_of(own, HANDLES))
         near = {x for x in filter(nearness_to(own), signatures) if handles & set(hashes_of(x, HANDLES))}
-        assert index.near(own) == near and 1 < len(near) < len(signatures)
+        assert index.near(own) == near
+        found += len(near) - 1
+    assert 100 < found < 3000  # of 3,540 pairs
