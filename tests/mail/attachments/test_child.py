@@ -36,8 +36,8 @@ def children():
     return set(map(int, Path("/proc/thread-self/children").read_text().split()))
 
 
-def started():
-    before, own = children(), Opener()
+def started(*command):
+    before, own = children(), Opener(*command)
     assert opened(own, HELLO)[0].texts == ["Hello"]
     [pid] = children() - before
     return own, pid
@@ -58,6 +58,17 @@ def test_a_parser_s_fault_costs_only_its_own_file(fault, tmp_path):
     good, bad = opened(own, carrying({"a.docx": docx("Hello"), "b.pdf": pdf("Lost")}))
     assert (good.texts, good.signs, bad.texts, bad.signs) == (["Hello"], set(), [""], {UNREADABLE})
     assert opened(own, carrying({"a.docx": docx("Again")}))[0].texts == ["Again"]
+
+
+@pytest.mark.parametrize(("after", "forks"), [("pass", 2), ("1 / 0", 4), ("bytearray(b'x') * (12 << 20)", 4)])
+def test_a_fork_reads_files_in_a_row_until_it_has_had_enough_or_a_fault_or_has_grown(after, forks):
+    program = FAULTY.format(f"finding.texts.append(str(os.getpid())); {after}")
+    limits = "child.FORK_FILES, child.FORK_GROWTH_KB, child.MESSAGE_SECONDS = 3, 8000, 1\n"
+    own = Opener([sys.executable, "-c", program.replace("child.serve", limits + "child.serve")])
+    findings = opened(own, carrying({f"{name}.pdf": pdf(name) for name in "abcd"}))
+    pids = {int(x.texts[0]) for x in findings}
+    assert len(pids) == forks
+    eventually(lambda: not any(Path(f"/proc/{pid}").exists() for pid in pids))
 
 
 def test_a_parser_that_sleeps_is_ended_without_waiting_for_the_clock():
@@ -88,7 +99,10 @@ def test_many_costly_files_share_one_budget_of_processor_time():
 
 
 def test_the_child_ends_when_idle_and_another_takes_its_place():
-    own, pid = started()
+    hasty = FAULTY.format("finding.texts.append('Hello')").replace(
+        "child.serve", "child.IDLE_SECONDS = 0.5\nchild.serve"
+    )
+    own, pid = started([sys.executable, "-c", hasty])
     eventually(lambda: not Path(f"/proc/{pid}").exists())
     assert opened(own, HELLO)[0].texts == ["Hello"]
 
