@@ -1,5 +1,6 @@
 """The entry point. It sets up the process before numpy is imported."""
 
+import gc
 import os
 import sys
 
@@ -9,4 +10,9 @@ from spamd.cli.root import run
 def main() -> None:
     # Our vectors are short: a pool of BLAS threads only burns time, and does not survive a fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run())
+    gc.set_threshold(
+        10_000
+    )  # at the default, the collector goes through the imported modules again and again
+    status = run()
+    gc.freeze()  # and once more at exit
+    sys.exit(status)

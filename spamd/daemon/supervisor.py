@@ -18,6 +18,7 @@ from spamd.daemon.children import SIGNALS, Child, Lifeline
 from spamd.daemon.crew import Crew
 from spamd.daemon.sockets import Sockets
 from spamd.failures import Failure, StoreUnavailable
+from spamd.features.starter import starter_for
 from spamd.mail.domains import load_all_suffixes
 from spamd.service.counters import ROW_BYTES, Counters
 from spamd.store.store import open_store
@@ -72,8 +73,9 @@ class Supervisor:
         """The old crew serves until the new one is ready, and then finishes its transactions."""
         settings = self._load_settings()
         _prepare_database(settings, is_reload=self._crew is not None)
+        if not settings.features.starter:  # the admin's own file is read by each child, so a reload renews it
+            starter_for(settings.features)
         gc.freeze()  # or each child's collector would copy the pages that they share
-        gc.set_threshold(5000)
         crew = Crew(
             settings, self._sockets, self._lifeline, lambda: Counters(self._counters, next(self._rows))
         )

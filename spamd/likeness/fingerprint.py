@@ -19,9 +19,11 @@ from spamd.mail.origin import proof_of, reply_address
 LONGEST_CHANGE = 3  # words in a row: a name or a date, and less than a sentence
 CAMPAIGN_WORDS = 20  # strangers write the same shorter text by chance
 
-_VARIABLE = re.compile(r"(?<![!-~])[!-~]*?(?:[0-9@]|://)[!-~]*+")  # a number, an address or a link
+# A number, an address or a link.
+_VARIABLE = re.compile(r"(?<![!-~])[!-/;-?A-~]*+(?=[0-9:@])[!-~]*?(?:[0-9@]|://)[!-~]*+")
 _WIDE = r"\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"[{_WIDE}]|[^\W_{_WIDE}]++")
+_ASCII_WORDS_APART = bytes(x if chr(x).isalnum() else ord(" ") for x in range(256))
 _EDGE = b"\0\0"
 
 
@@ -49,12 +51,12 @@ _decoder = msgspec.msgpack.Decoder(Fingerprint)
 
 
 def fingerprint(excerpt: Excerpt, unopened: bool = False) -> Fingerprint:
-    words = _WORD.findall(_VARIABLE.sub(" 0 ", excerpt.text.lower()))
+    words = _words(_VARIABLE.sub(" 0 ", excerpt.text.lower()))
     name = _WORD.findall(excerpt.sender_name)[:3]
     names = (*name, "".join(name[:2]), "".join(name))
     return Fingerprint(
         signature(excerpt),
-        bytes(crc32(word.encode()) & 0xFF for word in words),
+        bytes([crc32(word) & 0xFF for word in words]),
         sender_hash(excerpt.sender),
         crc32(address_domain(reply_address(excerpt)).encode()),
         proof_of(excerpt),
@@ -62,6 +64,12 @@ def fingerprint(excerpt: Excerpt, unopened: bool = False) -> Fingerprint:
         tuple(sorted({claim_of(excerpt.sender), *(crc32(squeeze(x)) for x in names if x)})),
         unopened,
     )
+
+
+def _words(text: str) -> list[bytes]:
+    if text.isascii():  # the same words, in a quarter of the time
+        return text.encode().translate(_ASCII_WORDS_APART).split()
+    return [word.encode() for word in _WORD.findall(text)]
 
 
 def marks(excerpt: Excerpt) -> list[bytes]:

@@ -1,5 +1,6 @@
 """Tells a user's mail store from a folder in it, by the layouts that mail servers use."""
 
+import functools
 import itertools
 import os
 import pwd
@@ -54,9 +55,10 @@ class MailAccounts:
             self._accounts[folder] = self._around(Path(os.path.abspath(path)))
         if account := self._accounts[folder]:
             return account
+        if path.endswith(".eml") or not _may_hold_spools(os.path.abspath(folder)):
+            return None
         spool = Path(os.path.abspath(path))
-        is_spool = (_is_site(spool.parent) or _is_domain(spool.parent)) and not spool.name.endswith(".eml")
-        return _account(spool) if is_spool and self.is_user(spool) else None
+        return _account(spool) if self.is_user(spool) else None
 
     def _around(self, file: Path) -> MailAccount | None:
         """A home holds more than mail, such as a corpus that the admin has downloaded."""
@@ -94,6 +96,11 @@ class MailAccounts:
             except OSError:  # a file, or a parent that we may only pass through
                 return []
         return self._names[path]
+
+
+@functools.lru_cache(64)
+def _may_hold_spools(folder: str) -> bool:
+    return _is_site(Path(folder)) or _is_domain(Path(folder))
 
 
 def _is_site(path: Path) -> bool:
