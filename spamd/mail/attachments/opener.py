@@ -24,6 +24,8 @@ MAX_FILE_BYTES = 36 << 20  # in its transfer encoding
 PATIENCE_SECONDS = 10.0
 
 _COMMAND = (sys.executable, "-P", "-m", "spamd.mail.attachments.child")
+# See mallopt(3). Getting each picture's buffers from the kernel anew would take longer than reading it.
+_KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(16 << 20))
 
 
 class Opener:
@@ -70,6 +72,7 @@ class _Link:
         # It finds the same packages, and none of our secrets or programs.
         environment = {name: x for name, x in os.environ.items() if name.startswith(("LD_", "PYTHON"))}
         environment |= {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "PATH": os.devnull}
+        environment |= _KEEP_FREED_MEMORY
         with theirs:
             process = subprocess.Popen(
                 command,

@@ -23,8 +23,9 @@ def read_pdf(file: File, finding: FileFinding) -> Iterator[File]:
             raise
         finding.signs.add("encrypted-document")
         return
+    first = document[0]
     for number in range(min(len(document), MAX_PAGES)):
-        page = document[number]
+        page = document[number] if number else first
         finding.texts.append(page.get_textpage().get_text_bounded().strip())
         finding.links += _links(document, page)
         if finding.has_enough_text:
@@ -35,9 +36,7 @@ def read_pdf(file: File, finding: FileFinding) -> Iterator[File]:
         attached = document.get_attachment(number)
         yield File(bytes(attached.get_data()), attached.get_name())
     yield PAUSE
-    read_codes(
-        document[0].render(_DRAWN_SIDE / max(document[0].get_size()), grayscale=True).to_pil(), finding
-    )
+    read_codes(first.render(_DRAWN_SIDE / max(first.get_size()), grayscale=True).to_pil(), finding)
 
 
 def _links(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]:
