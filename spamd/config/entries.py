@@ -1,7 +1,9 @@
 """Refuses a listed name that no mail could match, since it would do nothing and nobody would know."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 _LABEL = r"(?:[a-z0-9_-]|[^\x00-\x7f\s])+"
 _HOST = rf"(?:{_LABEL}\.)*(?!\d+\.?(?:>|\Z)){_LABEL}\.?"
@@ -57,6 +59,11 @@ def _is_mere_word(entry: str) -> bool:
     """It has no @ and no dot, and is no top-level domain either."""
     if "@" in entry or "." in entry or entry.lower() == "localhost":
         return False
+    return _known_suffixes().publicsuffix(f"a.{entry}") is None
+
+
+@functools.cache
+def _known_suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList(accept_unknown=False).publicsuffix(f"a.{entry}") is None
+    return PublicSuffixList(accept_unknown=False)
