@@ -1,18 +1,21 @@
 """Fuzzes the mail parsers with atheris. Not part of CI.
 
-python -m tests.fuzz.mail message|html|report|outlook|attachment [-max_total_time=600]
+python -m tests.fuzz.mail message|html|report|outlook|attachment|document [-max_total_time=600]
 """
 
 import contextlib
+import gzip
+import signal
 import sys
-import tempfile
-from pathlib import Path
 
 import atheris
+
+from tests.fuzz.running import fuzz
 
 with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse", "rarfile", "striprtf"]):
     from spamd.forwards.outlook.msg import msg_to_message
     from spamd.forwards.outlook.tnef import tnef_to_message
+    from spamd.mail.attachments.child import FILE_SECONDS
     from spamd.mail.attachments.finding import FileFinding
     from spamd.mail.attachments.formats.contents import read_file
     from spamd.mail.attachments.formats.file import File
@@ -21,12 +24,14 @@ with atheris.instrument_imports(include=["spamd", "olefile", "tnefparse", "rarfi
     from spamd.mail.excerpt import Excerpt
     from spamd.mailboxes.stored import in_stream
     from tests.mail import hostile, promises
+    from tests.mail.attachments.test_formats import rar, tar
     from tests.rigs import attachments, forwarding
 
 ORIGINAL = hostile.HEAD + b"Message-ID: <a@example.net>\n\n" + hostile.PAYLOAD + b" at http://example.net/a\n"
 MAILBOX = forwarding.MemoryMailbox(ORIGINAL)
 CRAFTED = [build(200) for build in (*hostile.PADDED.values(), *hostile.WASTEFUL.values())]
 PROPERTIES = forwarding.outlook_properties(ORIGINAL)
+OFFICE_PARTS = ["word/document.xml", "word/_rels/document.xml.rels", "xl/sharedStrings.xml", "content.xml"]
 
 
 def message(data):
@@ -49,17 +54,44 @@ def outlook(data):
     promises.check_report(convert(data), MAILBOX)
 
 
+class OutOfTime(BaseException):
+    pass
+
+
+def give_up(*_):
+    raise OutOfTime
+
+
 def attachment(data):
-    """Without the child, so a crash or a hang shows. There, errors are expected and cost only the file."""
+    """Without the child, so a crash shows. There, an error or an endless loop costs only the file."""
     finding = FileFinding()
     if kind := kind_of(data[:HEAD_BYTES], "", b"application/octet-stream"):
-        with contextlib.suppress(Exception):
-            list(read_file(File(data), kind, finding))
+        signal.signal(signal.SIGPROF, give_up)
+        with contextlib.suppress(Exception, OutOfTime):
+            try:
+                signal.setitimer(signal.ITIMER_PROF, FILE_SECONDS)
+                list(read_file(File(data), kind, finding))
+            finally:
+                signal.setitimer(signal.ITIMER_PROF, 0)
     promises.check_excerpt(with_files(Excerpt(), [Named("file", finding)], 4096))
 
 
+def document(data):
+    """Changes to a zip file rarely get past its checksums, so this one is packed afterwards."""
+    name = OFFICE_PARTS[len(data) % len(OFFICE_PARTS)]
+    attachment(attachments.zipped({"[Content_Types].xml": b"", "word/document.xml": b"", name: data}))
+
+
 SEEDS = {
+    document: [
+        b"<w:p><w:r><w:rPr><w:vanish/></w:rPr><w:t>a &amp; &#x41;</w:t></w:r><w:instrText>HYPERLINK a</w:p>",
+        b'<Relationship Target="https://example.net/?a&amp;b" TargetMode="External"/><si><t>a</t></si>',
+        b'<text:p><text:a xlink:href="https://example.net/">a</text:a><text:s/><![CDATA[b]]></text:p>',
+    ],
     attachment: [
+        *(gzip.decompress(path.read_bytes()) for path in attachments.REAL.glob("*.gz")),
+        rar(b"a.exe"),
+        tar({"a.html": attachments.LOGIN}),
         *(path.read_bytes() for path in attachments.REAL.iterdir()),
         *(make(hostile.PAYLOAD.decode()) for make in attachments.FORMS.values()),
         attachments.LOGIN + b"<svg onload=a><script>location=atob(b)</script>",
@@ -88,10 +120,4 @@ SEEDS = {
 }
 
 if __name__ == "__main__":
-    target = {each.__name__: each for each in SEEDS}[sys.argv[1]]
-    with tempfile.TemporaryDirectory() as folder:
-        for number, seed in enumerate(SEEDS[target]):
-            Path(folder, str(number)).write_bytes(seed)
-        longest = 30_000 if target is attachment else 6000
-        atheris.Setup([sys.argv[0], folder, "-timeout=5", f"-max_len={longest}", *sys.argv[2:]], target)
-        atheris.Fuzz()
+    fuzz(SEEDS, 30_000 if sys.argv[1] == "attachment" else 6000)
