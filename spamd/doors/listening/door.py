@@ -55,7 +55,8 @@ class Door(abc.ABC):
             self._server.close()
         for client in self._clients:
             client.dismiss(STOP_SECONDS)
-        await asyncio.sleep(0.01)  # connections that the loop has accepted but not yet announced
+        # On accepting a connection uvloop queues its announcement, so after one turn none is unannounced.
+        await asyncio.sleep(0)
         while self._clients:
             await asyncio.wait(self._clients.values())
 

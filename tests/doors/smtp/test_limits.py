@@ -106,6 +106,21 @@ async def test_a_stop_lets_transactions_finish_and_closes_the_rest(proxy, hop):
     await stopping
 
 
+async def test_a_stop_waits_for_a_client_that_was_accepted_just_before_it(proxy, monkeypatch):
+    stops, new_client = [], door.Client
+
+    def accepted(*arguments):  # the stop begins before the door hears of the connection
+        stops.append(asyncio.get_running_loop().create_task(proxy.inbound.door.stop()))
+        return new_client(*arguments)
+
+    monkeypatch.setattr(door, "Client", accepted)
+    monkeypatch.setattr("spamd.doors.listening.client.NEWCOMER_SECONDS", 60)
+    mta = await proxy.inbound.connect()
+    assert (await mta.send()).startswith("250") and not stops[0].done()
+    await mta.say("QUIT")
+    await stops[0]
+
+
 async def test_a_stop_does_not_wait_for_ever_for_a_silent_client(proxy, monkeypatch):
     monkeypatch.setattr(door, "STOP_SECONDS", 0.05)
     mta = await proxy.inbound.connect()
