@@ -26,16 +26,19 @@ def _of_text(text: str) -> bytes:
     letters = wording(text)
     if len(letters) < ENOUGH_TEXT:
         return b""
-    windows = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,))
-    hashes = ((windows * _MIX) >> np.uint64(32)).astype("<u4")
+    products = np.ndarray(len(letters) - 7, "<u8", letters, strides=(1,)).copy()
+    products *= _MIX
+    hashes = products.view("<u4")[1::2].copy()  # their high halves
     hashes.sort()
-    return bytes(hashes[1:][hashes[1:] != hashes[:-1]][:HASHES].tobytes())
+    later = hashes[1:]
+    return bytes(later.take((later != hashes[:-1]).nonzero()[0][:HASHES]).tobytes())
 
 
 def hashes_of(signature: bytes, count: int = HASHES) -> tuple[int, ...]:
     return struct.unpack_from(f"<{min(count, len(signature) // 4)}I", signature)
 
 
+@functools.lru_cache(16)
 def bits_of(signature: bytes) -> int:
     """A bit for each hash. Those that two signatures share show at once that most pairs are not near."""
     bits = 0

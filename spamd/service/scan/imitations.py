@@ -37,7 +37,8 @@ class Imitations:
 
     def __init__(self) -> None:
         self._unindexed: dict[int, list[_Taught]] = defaultdict(list)
-        self._by_claim: dict[int, NearCopies[_Taught]] = defaultdict(lambda: NearCopies(_COMPARED))
+        self._junk: dict[int, NearCopies[_Taught]] = defaultdict(lambda: NearCopies(_COMPARED))
+        self._wanted: dict[int, NearCopies[_Taught]] = defaultdict(lambda: NearCopies(_COMPARED))
         self._with_junk: set[int] = set()
         self._junk_senders: set[int] = set()
         self._lock = threading.Lock()
@@ -61,13 +62,13 @@ class Imitations:
             return False  # only junk from its own address could imitate it
         with self._lock:
             for x in self._unindexed.pop(claim, ()):
-                self._by_claim[claim].add(x.fingerprint.signature, x, str(x.is_junk))
-            near = self._by_claim[claim].near(signature(excerpt))
-        if not (junk := [x for x in near if x.is_junk]):
-            return False
+                (self._junk if x.is_junk else self._wanted)[claim].add(x.fingerprint.signature, x)
+            if not (junk := self._junk[claim].near(signature(excerpt))):
+                return False
+            is_like_wanted = bool(self._wanted[claim].near(signature(excerpt)))
         own, key = fingerprint(excerpt), copy_key(excerpt)
         its_own = [x.fingerprint for x in junk if x.copy_key == key and x.fingerprint.proof == own.proof]
-        if len({x.wording for x in its_own}) > VARIANTS and len(junk) == len(near):
+        if len({x.wording for x in its_own}) > VARIANTS and not is_like_wanted:
             return False
         return all(_imitates(x, own, key, bool(is_backed)) for x in junk)
 

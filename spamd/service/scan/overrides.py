@@ -97,6 +97,11 @@ class _Bucket:
         self._index()
         return {x for index in self._by_label.values() for x in index.near(own)}
 
+    def disputes(self, label: str, own: bytes) -> bool:
+        """Whether one with another label is near. Most that are near agree, and need no comparing."""
+        self._index()
+        return any(index.near(own) for other, index in self._by_label.items() if other != label)
+
     def about(self, excerpt: Excerpt) -> list[Override]:
         self._index()
         return self._by_identity.get(identity(excerpt), [])
@@ -169,10 +174,13 @@ class Overrides:
             return []
         own, ours, others = signature(excerpt), self._buckets.get(key), self._buckets.get(campaign)
         with self._indexing:
-            near, same = (ours.near(own), ours.about(excerpt)) if ours else (set(), [])
+            same = ours.about(excerpt) if ours else []
+            if all(x.label == label for x in same) and not any(
+                bucket.disputes(label, own) for bucket in (ours, others) if bucket
+            ):
+                return []
+            near = ours.near(own) if ours else set()
             far = others.near(own) - near if others else set()
-        if all(x.label == label for x in (*near, *far, *same)):
-            return []
         if far and speaks_for_its_domain(excerpt):
             far = set()
         live = [x for x in sorted(near | far) if self._is_live(x, now)]
