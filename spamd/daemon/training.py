@@ -1,5 +1,6 @@
 """The trainer process: follows the lesson log into the shared model, and rebuilds it when it must."""
 
+import ctypes
 import logging
 import signal
 import time
@@ -20,6 +21,12 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2
 CATCH_UP_SECONDS = 1.5  # at start; after that mail is scored from the checkpoint while the rest is learned
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what is freed in the midst of its heap until it is told; see malloc_trim(3)."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(ctypes.c_size_t(0))
 
 
 class Training:
@@ -49,6 +56,8 @@ class Training:
                     self._upkeep.work(live)
             link.has_fault = learning.is_on or upkeep.is_on
             if not busy:
+                if live and live.drop_cache():
+                    _return_freed_memory()
                 time.sleep(POLL_SECONDS)
         if live:
             with upkeep.survived():

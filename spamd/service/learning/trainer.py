@@ -83,6 +83,12 @@ class Trainer:
             self.at = self.head._replace(epoch=start.epoch)
         return self.at.position - start.position
 
+    def drop_cache(self) -> bool:
+        """It takes tens of megabytes, and pays only while lessons come in a row. False if it was empty."""
+        had_any = bool(self._cache)
+        self._cache.clear()
+        return had_any
+
     def save(self, now: float) -> None:
         if self.at != self.saved and self.at.position and not self.is_outdated:
             self._store.checkpoints.save(self.at, self._version, self._learner.dump(), now)
