@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from spamd.service.users.postfix_aliases import PostfixAliases
 log = logging.getLogger(__name__)
 
 FRESH_SECONDS = 60.0  # for which Postfix's answer is believed
+_LISTED_A_SECOND = 1000  # recipients. A site with more has them listed that much less often
 
 
 class Readers:
@@ -33,12 +35,20 @@ class Readers:
         self._lock = threading.Lock()
         self._asked: dict[str, set[str]] = {}
         self._asked_at = 0.0
+        self._by_reader: dict[str, set[str]] = {}
+        self._by_reader_until = float("-inf")
 
     def shared_with(self, user: str) -> list[str]:
         """The other addresses whose mail this user gets. It may block."""
-        asked = self._by_postfix(self._recipients()) if self._folder else {}
-        tables = (self._listed, {x: self._named(x, mailboxes) for x, mailboxes in asked.items()})
-        return sorted({x for table in tables for x, readers in table.items() if user in readers} - {user})
+        if time.monotonic() >= self._by_reader_until:
+            recipients, by_reader = self._recipients() if self._folder else (), defaultdict(set)
+            asked = ((x, self._named(x, ends)) for x, ends in self._by_postfix(recipients).items())
+            for address, readers in (*self._listed.items(), *asked):
+                for reader in readers - {address}:
+                    by_reader[reader].add(address)
+            self._by_reader = by_reader
+            self._by_reader_until = time.monotonic() + min(len(recipients) // _LISTED_A_SECOND, FRESH_SECONDS)
+        return sorted(self._by_reader.get(user, ()))
 
     def expansions(self, pairs: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
         """The pairs of an address and a recipient in which the one leads to the other. It may block."""

@@ -1,6 +1,7 @@
 """Who reads a shared address, by the settings and by the real postconf and postmap."""
 
 import os
+import time
 
 import msgspec
 import pytest
@@ -50,6 +51,18 @@ def test_local_aliases_count_in_local_domains_only(shared, tmp_path):
     table = 'alias_maps = inline:{ {sales = :include:FOLDER/team}, {info = "|/bin/ticket user", /tmp/user} }'
     assert shared(table, LOCAL) == [SALES]
     assert shared(table, "mydestination = localhost") == []
+
+
+@pytest.mark.parametrize(("users", "listings"), [(10, 6), (3000, 2)])
+def test_a_large_site_lists_its_recipients_only_now_and_then(shared, tmp_path, monkeypatch, users, listings):
+    shared(f"virtual_alias_maps = inline:{{{SALES}={USER}}}")
+    calls, settings = [], Settings(postfix_config=str(tmp_path))
+    everyone = [SALES, *(f"desk{number}@example.com" for number in range(users))]
+    readers = Readers(settings, Users({}), lambda: calls.append(1) or everyone)
+    for second in range(6):
+        monkeypatch.setattr(time, "monotonic", lambda now=second: now)
+        assert readers.shared_with(USER) == [SALES]
+    assert len(calls) == listings
 
 
 def test_the_settings_can_list_readers_and_name_a_login(shared):
