@@ -17,4 +17,5 @@ async def check_dkim(mail: SignedMail, signature: Signature) -> str:
     # RFC 6376 6.1.1, which dkimpy leaves out: one that does not cover From says nothing of the author.
     if not signature.is_usable(b"v a b bh d h s", is_arc=False) or b"from" not in signature.signed_names:
         return "permerror"
-    return await mail.verify(signature)
+    result = await mail.verify(signature)
+    return "policy" if result == "pass" and mail.has_rival_fields() else result

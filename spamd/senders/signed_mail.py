@@ -15,7 +15,7 @@ from typing import NamedTuple
 import dkim
 from dkim.util import InvalidTagValueList, parse_tag_value
 
-from spamd.mail.mime.fields import MAX_BLOCK_BYTES, MAX_FIELDS, find_body, message_start
+from spamd.mail.mime.fields import MAX_BLOCK_BYTES, MAX_FIELDS, find_body, message_start, unfolded_lines
 from spamd.senders.canonical_body import STEP, canonical_pieces
 from spamd.senders.names import as_domain
 from spamd.senders.resolver import Resolver
@@ -70,6 +70,7 @@ class SignedMail:
         self._fields = _FIELD.findall(block)
         self._names = [name.lower().rstrip() for name, _ in self._fields]
         self.is_within_limits = end - start < MAX_BLOCK_BYTES and len(self._fields) <= MAX_FIELDS
+        self._span = start, end
         self._digests: dict[tuple[bool, str, int | None], tuple[bytes, int]] = {}
 
     def fields(self, *names: bytes) -> list[HeaderField]:
@@ -80,6 +81,14 @@ class SignedMail:
             for name, (spelling, value) in zip(self._names, self._fields, strict=True)
             if name in wanted
         ]
+
+    def has_rival_fields(self) -> bool:
+        """A signature covers the lowest From and Subject, and the topmost are read (RFC 6376 8.15).
+
+        They are counted as an excerpt's are, which forgives more in a name than a signature does.
+        """
+        names = [x.partition(b":")[0].lower().rstrip() for x in unfolded_lines(self._raw, *self._span)]
+        return names.count(b"from") > 1 or names.count(b"subject") > 1
 
     async def verify(self, signature: Signature, sealed: Sequence[HeaderField] | None = None) -> str:
         """A result of RFC 8601 2.7.1, for a usable signature. A seal covers only `sealed`, in order."""

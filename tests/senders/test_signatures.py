@@ -148,3 +148,15 @@ async def test_a_list_that_seals_what_it_changed_is_seen_as_a_forwarder(signer, 
         (b"cv=pass", b"cv=none"),
     ):
         assert "arc=fail" in await results(dns, twice.replace(old, new))
+
+
+@pytest.mark.parametrize("form", ["simple/simple", "relaxed/relaxed"])
+@pytest.mark.parametrize(
+    "field",
+    [b"From : b@example.org", b"Fr\0om: b@example.org", b"From\r: b@example.org", b"Subject: Our new bank"],
+)
+async def test_a_field_that_is_read_in_place_of_the_signed_one_ends_the_proof(signer, dns, form, field):
+    genuine = await checked(verifier(dns), signed := signer.sign(NOTE, form=form))
+    forged = await checked(verifier(dns), field + b"\r\n" + signed)
+    assert (forged.sender, forged.subject) != (genuine.sender, genuine.subject)
+    assert is_proven(genuine) and not is_proven(forged)
