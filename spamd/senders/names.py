@@ -6,7 +6,9 @@ import re
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _DOMAIN = re.compile(r"(?:[a-z0-9_-]{1,63}+\.)+(?![0-9]+\Z)[a-z0-9-]{1,63}")
-_INSIDE_NETWORKS = "127.0.0.1 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 ::1 fc00::/7 fe80::/10"
+_INSIDE_NETWORKS = (  # RFC 6890. Private networks between hosts often use 100.64.0.0/10.
+    "127.0.0.1 10.0.0.0/8 100.64.0.0/10 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 ::1 fc00::/7 fe80::/10"
+)
 _INSIDE = [ipaddress.ip_network(network) for network in _INSIDE_NETWORKS.split()]
 
 

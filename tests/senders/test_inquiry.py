@@ -114,7 +114,7 @@ async def test_dmarc_needs_alignment(dns, author, sender, result):
     assert is_proven(excerpt) == (result == "pass")
 
 
-@pytest.mark.parametrize("client", ["", "[UNAVAILABLE]", "127.0.0.1", "10.0.0.5"])
+@pytest.mark.parametrize("client", ["", "[UNAVAILABLE]", "127.0.0.1", "10.0.0.5", "100.64.0.5"])
 async def test_nothing_fails_for_want_of_the_true_client(dns, client):
     excerpt = await checked(verifier(dns, address_lists=("addresses.example",)), client=client)
     assert excerpt.authentication == excerpt.listings == ()
