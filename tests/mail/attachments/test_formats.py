@@ -46,6 +46,34 @@ def test_any_text_comes_back_word_for_word(read, form):
     assert excerpt.texts[1].split() == text.split() and excerpt.links == ("http://prizes.example.net/claim",)
 
 
+WORD = "<w:p><w:r><w:t>Claim your</w:t><w:cr/><w:t>prize</w:t></w:r></w:p>"
+OFFICE_PARTS = {
+    "another prefix": {
+        "xl/sharedStrings.xml": "<x:si><x:t>Claim your</x:t></x:si><x:si><x:t>prize</x:t></x:si>"
+    },
+    "a text box": {"xl/drawings/drawing1.xml": "<xdr:col>7</xdr:col>" + WORD.replace("w:", "a:")},
+    "a page header": {"word/header1.xml": WORD},
+    "UTF-16": {"word/document.xml": WORD.encode("utf-16")},
+    "CDATA": {"word/document.xml": WORD.replace("prize", "<![CDATA[prize]]>")},
+    "capitals": {"Word/Document.xml": WORD},
+    "deleted text": {
+        "word/document.xml": WORD + "<w:delText>Minutes</w:delText><w:instrText>PAGE</w:instrText>"
+    },
+}
+
+
+@pytest.mark.parametrize("form", OFFICE_PARTS)
+def test_an_office_file_is_read_in_each_form_that_its_standard_allows(read, form):
+    file = zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""} | OFFICE_PARTS[form])
+    assert read(carrying({"file": file})).texts[1] == "Claim your\nprize"
+
+
+@pytest.mark.parametrize("lost", [4, 6])
+def test_a_pdf_is_read_past_a_damaged_page(read, lost):
+    file = pdf("Line\n" * 120 + "Claim your prize").replace(b"\n%d 0 obj" % lost, b"\n99 0 obj")
+    assert read(carrying({"file": file})).texts[1].endswith("Claim your prize")
+
+
 def test_a_page_is_read_behind_a_long_body_and_in_utf16(read):
     body = "A long covering note. " * 30
     assert read(carrying({"a.html": page(TEXT)}, body, kind="text/html")).texts[1] == TEXT

@@ -1,5 +1,6 @@
 """A PDF's text and links, and its first page as a picture. This build of PDFium has no JavaScript."""
 
+import contextlib
 import ctypes
 from collections.abc import Iterator
 
@@ -23,19 +24,25 @@ def read_pdf(file: File, finding: FileFinding) -> Iterator[File]:
             raise
         finding.signs.add("encrypted-document")
         return
-    first = document[0]
+    first = None
+    damage = contextlib.suppress(pypdfium2.PdfiumError)  # a viewer shows the rest
     for number in range(min(len(document), MAX_PAGES)):
-        page = document[number] if number else first
-        finding.texts.append(page.get_textpage().get_text_bounded().strip())
-        finding.links += _links(document, page)
+        with damage:
+            page = document[number]
+            finding.texts.append(page.get_textpage().get_text_bounded().strip())
+            finding.links += _links(document, page)
+            if first is None:
+                first = page
+                yield PAUSE
         if finding.has_enough_text:
             break
-        if number == 0:
-            yield PAUSE
     for number in range(min(document.count_attachments(), 3)):
-        attached = document.get_attachment(number)
-        yield File(bytes(attached.get_data()), attached.get_name())
+        with damage:
+            attached = document.get_attachment(number)
+            yield File(bytes(attached.get_data()), attached.get_name())
     yield PAUSE
+    if first is None:
+        raise ValueError("no page can be read")
     read_codes(first.render(_DRAWN_SIDE / max(first.get_size()), grayscale=True).to_pil(), finding)
 
 
