@@ -73,7 +73,7 @@ def restore(database: Database, saved: Database, progress: Progress) -> None:
         for table in _TABLES:
             destination.execute(table.delete())
         _copy(source, destination, progress)
-        note_erasure(destination, _NOBODY, time.time())  # and this, its contacts
+        note_erasure(destination, _NOBODY, time.time())  # any erasure makes workers load the contacts anew
         destination.execute(schema.log_head.update().values(position=head.position))
         destination.execute(checkpoints.update().where(checkpoints.c.epoch == head.epoch).values(epoch=epoch))
 
