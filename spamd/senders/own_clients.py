@@ -15,6 +15,7 @@ MAX_DOMAINS, MAX_EXCHANGERS = 3, 5
 
 _SEARCHED_BYTES = 8000
 _RECEIVED = re.compile(rb"^received:(.*+(?>(?:\n[ \t].*+)*))", re.IGNORECASE | re.MULTILINE)
+_IN_BRACKETS = re.compile(rb"\[([\w:.]{3,50})\]")
 _COMMENTS = rb"(?>(?:\s++\((?>(?:[^()]++|\([^()]*+\))*)\))*)"
 # RFC 3848, RFC 6531 4.3. It is matched from the start, so that nothing the client chose can pass for it.
 _WITH_LOGIN = re.compile(
@@ -24,10 +25,14 @@ _WITH_LOGIN = re.compile(
 
 def has_logged_in(raw: bytes, client: Address) -> bool:
     """By the topmost Received line that names the client. That one is our MTA's."""
-    names = (f"[{client}]".encode(), f":{client}]".encode())
     lines = (found[1] for found in _RECEIVED.finditer(raw, 0, _SEARCHED_BYTES))
-    ours = next((line for line in lines if any(name in line for name in names)), b"")
+    ours = next((line for line in lines if client in _addresses_in(line)), b"")
     return _WITH_LOGIN.match(ours) is not None
+
+
+def _addresses_in(line: bytes) -> Iterable[Address | None]:
+    """They are parsed, because an MTA may spell an IPv6 address in full."""
+    return (as_address(text.decode()) for text in _IN_BRACKETS.findall(line))
 
 
 async def is_exchanger(resolver: Resolver, client: Address, domains: Iterable[str]) -> bool:

@@ -178,3 +178,13 @@ async def test_few_links_are_asked_about_and_no_host_name(dns):
     await checked(verifier(dns, domain_lists=("domains.example",)), written_by("ann@example.org", text))
     asked = [name for name in dns.asked if "link" in name]
     assert len(asked) == MAX_LINK_DOMAINS and "reader7" not in "".join(asked)
+
+
+@pytest.mark.parametrize("spelling", ["IPv6:2001:db8::1", "IPv6:2001:DB8:0:0:0:0:0:1"])
+async def test_only_our_own_received_line_shows_a_login_however_it_spells_the_client(dns, spelling):
+    def line(address, protocol):
+        return f"Received: from a (a [{address}]) by mx.example.com with {protocol} id 1\r\n".encode()
+
+    forged = line(spelling, "ESMTP") + line("IPv6:2001:db8::1", "ESMTPSA")
+    assert "auth=pass" not in await results(dns, forged + NOTE, "2001:db8::1")
+    assert "auth=pass" in await results(dns, line(spelling, "ESMTPSA") + NOTE, "2001:db8::1")
