@@ -200,7 +200,7 @@ silence:
 retention:
   # How long scanned mail is remembered.
   mail_days: 14.0
-  # Lessons kept; past it, the oldest go.
+  # Lessons kept; past it, the weakest and oldest go.
   lessons: 100000
 
 # Bounds on size, load and time.

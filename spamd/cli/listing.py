@@ -9,7 +9,8 @@ import click
 from spamd.cli import site
 from spamd.cli.output import counted, json_option, local_time, print_json, print_table, printable, warn
 from spamd.failures import BadInput, MissingInput
-from spamd.service.admin.listing import Listing, tell_entry, whose
+from spamd.service.admin.listing import Listing
+from spamd.service.admin.wording import tell_entry, whose
 from spamd.service.clock import Clock
 from spamd.store.lists import Rule
 

@@ -21,6 +21,11 @@ class Listener(Section, frozen=True):
         if self.listen is not None:
             parse_listen(self.listen)
 
+    @property
+    def socket_path(self) -> str:
+        """Empty unless it listens on a Unix socket."""
+        return parse_listen(self.listen).path if self.listen else ""
+
 
 class Tls(Section, frozen=True):
     certificate: Annotated[str | None, doc("PEM file with our certificate chain.")] = None

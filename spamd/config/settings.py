@@ -77,7 +77,7 @@ class Attachments(Section, frozen=True):
 
 class Retention(Section, frozen=True):
     mail_days: Annotated[float, doc("How long scanned mail is remembered.", gt=0)] = 14.0
-    lessons: Annotated[int, doc("Lessons kept; past it, the oldest go.", ge=10)] = 100_000
+    lessons: Annotated[int, doc("Lessons kept; past it, the weakest and oldest go.", ge=10)] = 100_000
 
 
 class Settings(Section, frozen=True):
@@ -134,7 +134,7 @@ class Settings(Section, frozen=True):
                 )
         if HAM in self.labels or SPAM in self.labels:
             raise ValueError('labels: "ham" and "spam" are built in; list only further labels')
-        if self.local.listen and not self.local.listen.removeprefix("unix:").startswith("/"):
+        if self.local.listen and not self.local.socket_path:
             raise ValueError(f'"{self.local.listen}" must be the path of a Unix socket')
 
     @property

@@ -6,7 +6,7 @@ from spamd.store.backends.database import Database
 from spamd.store.backends.postgresql import Postgresql
 from spamd.store.backends.sqlite import Sqlite, path_in
 from spamd.store.history import History
-from spamd.store.leases import Leases, RollCall
+from spamd.store.leases import Leases
 from spamd.store.lists import ListTable
 from spamd.store.log.checkpoints import Checkpoints
 from spamd.store.log.feed import Feed
@@ -14,6 +14,7 @@ from spamd.store.log.lessons import LessonLog
 from spamd.store.logins import LoginTable
 from spamd.store.migrate import REVISION, migrate, revision_of
 from spamd.store.remembered import RememberedMail
+from spamd.store.roll import RollCall
 from spamd.store.timeline import Timeline
 from spamd.store.users.contacts import ContactTable
 from spamd.store.users.people import People

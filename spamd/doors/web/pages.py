@@ -10,8 +10,8 @@ from pathlib import Path
 import jinja2
 from aiohttp import web
 
-from spamd.service.admin.listing import UNVERIFIED_RISK, tell_entry, whose
-from spamd.service.admin.wording import origin, size_of
+from spamd.service.admin.listing import UNVERIFIED_RISK
+from spamd.service.admin.wording import origin, size_of, tell_entry, whose
 
 SESSION_COOKIE, THEME_COOKIE = "spamd_session", "spamd_theme"
 THEMES = ("light", "dark")

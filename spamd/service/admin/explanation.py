@@ -8,15 +8,16 @@ from spamd.config.settings import Settings
 from spamd.features.extract import Extractor
 from spamd.model.model import Model
 from spamd.service.admin.bearings import Bearing, bearings
-from spamd.service.admin.listing import tell_matches
 from spamd.service.admin.summary import summary
 from spamd.service.admin.weighing import FAINTEST, Clue, clues_kept, weigh
-from spamd.service.admin.wording import still_needed
+from spamd.service.admin.wording import still_needed, tell_entry
 from spamd.service.clock import Clock
 from spamd.service.scan.judge import Case, Judge
+from spamd.service.scan.lists import Lists
 from spamd.service.scan.mirror import Mirror
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.verdict import Reason, Verdict
+from spamd.service.users.names import domain_of
 from spamd.store.log.feed import Feed
 from spamd.store.records import Mail
 
@@ -93,7 +94,7 @@ class Explainer:
                 by_model.label, case.recipient
             )
         lessons = bearings(self._feed, excerpt, decisive.position if decisive else None)
-        listed = tell_matches(self._mirror.lists, case, verdict.reason)
+        listed = _tell_matches(self._mirror.lists, case, verdict.reason)
         is_by_entry = verdict.reason in (Reason.ALLOWED, Reason.BLOCKED) and listed
         because = listed.pop(0) if is_by_entry else self._because(model, verdict)
         if mail:
@@ -124,3 +125,21 @@ class Explainer:
         if verdict.reason is Reason.MODEL:
             return f"{text} Spam starts at {self._settings.tagging.threshold:g} points."
         return text
+
+
+def _tell_matches(lists: Lists, case: Case, reason: Reason) -> list[str]:
+    """On each entry that names the sender: first the one that decides, then why the others don't."""
+    excerpt, sentences = case.excerpt, []
+    outdone = "the recipient is exempt" if reason is Reason.EXEMPT else ""
+    for match in lists.matches(excerpt, lists.senders(excerpt, case.sender, case.client), case.recipient):
+        stated = tell_entry(match.entry) + f" by policy.{match.entry.rule}" * match.in_settings
+        if outdone:
+            sentences.append(f"{stated}, but {outdone}.")
+        elif match.applies:
+            sentences.insert(0, f"{stated}, which decides.")
+            outdone = "a narrower entry decides"
+        else:
+            checks = ", ".join(excerpt.authentication) or "none was made"
+            domain = domain_of(excerpt.sender)
+            sentences.append(f"{stated}, but no SPF, DKIM or DMARC check passed for {domain} ({checks}).")
+    return sentences

@@ -1,4 +1,4 @@
-"""Allowing and blocking senders, as the commands and the dashboard do it, and how it is worded."""
+"""Allowing and blocking senders, as the commands and the dashboard do it."""
 
 import ipaddress
 import re
@@ -8,10 +8,8 @@ from spamd.config.entries import is_address_or_domain
 from spamd.config.settings import Settings
 from spamd.failures import BadInput
 from spamd.service.clock import Clock
-from spamd.service.scan.judge import Case
-from spamd.service.scan.lists import Lists, is_network, network_name
-from spamd.service.scan.verdict import Reason
-from spamd.service.users.names import Users, domain_of, home_domain, listing, normal
+from spamd.service.scan.lists import is_network, network_name
+from spamd.service.users.names import Users, home_domain, listing, normal
 from spamd.store.lists import SITE, ListEntry, ListTable, Rule
 
 ALLOWING, BLOCKING = (Rule.ALLOW, Rule.ALLOW_UNVERIFIED), (Rule.BLOCK,)
@@ -103,34 +101,3 @@ class Listing:
         needs_proof = any(x.rule is Rule.ALLOW and not is_network(x.sender) for x in entries)
         can_verify = self._settings.dns.resolvers or self._settings.policy.authserv_id
         return _NOTHING_VERIFIES if needs_proof and not can_verify else ""
-
-
-def whose(scope: str) -> str:
-    return "everyone" if scope == SITE else f"everyone {scope}" if scope.startswith("@") else scope
-
-
-def tell_entry(entry: ListEntry) -> str:
-    """
-    >>> tell_entry(ListEntry("@example.com", "example.org", Rule.BLOCK))
-    'example.org is blocked for everyone @example.com'
-    """
-    state = {Rule.ALLOW: "allowed", Rule.ALLOW_UNVERIFIED: "allowed unverified", Rule.BLOCK: "blocked"}
-    return f"{entry.sender} is {state[entry.rule]} for {whose(entry.scope)}"
-
-
-def tell_matches(lists: Lists, case: Case, reason: Reason) -> list[str]:
-    """On each entry that names the sender: first the one that decides, then why the others don't."""
-    excerpt, sentences = case.excerpt, []
-    outdone = "the recipient is exempt" if reason is Reason.EXEMPT else ""
-    for match in lists.matches(excerpt, lists.senders(excerpt, case.sender, case.client), case.recipient):
-        stated = tell_entry(match.entry) + f" by policy.{match.entry.rule}" * match.in_settings
-        if outdone:
-            sentences.append(f"{stated}, but {outdone}.")
-        elif match.applies:
-            sentences.insert(0, f"{stated}, which decides.")
-            outdone = "a narrower entry decides"
-        else:
-            checks = ", ".join(excerpt.authentication) or "none was made"
-            domain = domain_of(excerpt.sender)
-            sentences.append(f"{stated}, but no SPF, DKIM or DMARC check passed for {domain} ({checks}).")
-    return sentences

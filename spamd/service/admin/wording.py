@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from spamd.lesson import Source
 from spamd.service.admin.overview import Period
+from spamd.store.lists import SITE, ListEntry, Rule
 
 _ORIGINS = {
     Source.ADMIN: "taught by the admin",
@@ -55,3 +56,16 @@ def trend(total: Period, before: Period, span: str) -> str:
         else f"{'up' if total.error_rate > before.error_rate else 'down'} from {then}"
     )
     return f"{way} in the {span} before"
+
+
+def whose(scope: str) -> str:
+    return "everyone" if scope == SITE else f"everyone {scope}" if scope.startswith("@") else scope
+
+
+def tell_entry(entry: ListEntry) -> str:
+    """
+    >>> tell_entry(ListEntry("@example.com", "example.org", Rule.BLOCK))
+    'example.org is blocked for everyone @example.com'
+    """
+    state = {Rule.ALLOW: "allowed", Rule.ALLOW_UNVERIFIED: "allowed unverified", Rule.BLOCK: "blocked"}
+    return f"{entry.sender} is {state[entry.rule]} for {whose(entry.scope)}"

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable
 
 from spamd.service.clock import Clock
-from spamd.store.leases import RollCall
+from spamd.store.roll import RollCall
 
 MEMBER_SECONDS, RENEW_SECONDS = 30, 10
 PATIENCE_SECONDS = 2.0  # for a worker that has hung or died

@@ -106,7 +106,7 @@ def _settings_with(addition: str) -> Settings:
 
 def _socket_setting(settings: Settings) -> str:
     local = settings.local
-    if (local.listen or "").removeprefix("unix:") == dovecot.SOCKET and local.socket_group == dovecot.GROUP:
+    if local.socket_path == dovecot.SOCKET and local.socket_group == dovecot.GROUP:
         return ""
     written = DEFAULT_PATH.read_bytes() if DEFAULT_PATH.exists() else b""
     if local.listen or re.search(rb"^local\s*:|^\{|\0", written, re.MULTILINE):

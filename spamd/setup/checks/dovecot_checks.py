@@ -62,7 +62,7 @@ def _check_script(settings: Settings, path: Path, text: str) -> Iterator[Finding
             f"{path} is not compiled, so Dovecot compiles it and logs an error for each message",
             f"Run `doveadm reload`, then `sievec {path}`",
         )
-    listening = (settings.local.listen or "").removeprefix("unix:")
+    listening = settings.local.socket_path
     for socket in re.findall(r'"--socket=([^"]+)"', text):
         if not listening or Path(socket).resolve() != Path(listening).resolve():
             yield problem(
