@@ -7,6 +7,7 @@
 learned the first half. `costs` runs the daemon.
 """
 
+import io
 import random
 import sys
 import tempfile
@@ -15,6 +16,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from PIL import Image
+
 from bench.measuring import cpu_seconds, megabytes, on_the_wire, send_smtp, sink, tree
 from spamd.evaluate.corpus import read_corpus
 from spamd.lesson import HAM, SPAM, Source
@@ -22,7 +25,7 @@ from spamd.mail.attachments.child import IDLE_SECONDS
 from spamd.mail.reader import read_excerpt
 from spamd.service.scan.reading import make_lesson
 from tests.rigs import letters
-from tests.rigs.attachments import COSTLY, FORMS, NEUTRAL, carrying, real
+from tests.rigs.attachments import COSTLY, FORMS, NEUTRAL, carrying, real, zipped
 from tests.rigs.daemon import Daemon
 from tests.rigs.site import Site
 
@@ -83,13 +86,30 @@ def costs() -> None:
                 _with_files(daemon, plain[0])
 
 
+def _large_files() -> dict[str, bytes]:
+    def picture(form: str, size: tuple[int, int]) -> bytes:
+        grain = Image.effect_noise(size, 6).convert("RGB")
+        Image.blend(Image.linear_gradient("L").resize(size).convert("RGB"), grain, 0.5).save(
+            file := io.BytesIO(), form
+        )
+        return file.getvalue()
+
+    rows = "".join(f"<row>{f'<c><v>{number}</v></c>' * 12}</row>" for number in range(20_000))
+    sheets = {f"xl/worksheets/sheet{number}.xml": rows for number in (1, 2, 3)}
+    return {
+        "photo.jpg": picture("JPEG", (4000, 3000)),
+        "scan.pdf": picture("PDF", (2480, 3508)),
+        "figures.xlsx": zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""} | sheets),
+    }
+
+
 def _with_files(daemon: Daemon, plain: bytes) -> None:
     def milliseconds(raw: bytes, sender: str = "sender@example.net") -> float:
         started = time.monotonic()
         send_smtp(daemon.inbound, [raw], sender)
         return 1000 * (time.monotonic() - started)
 
-    files = {name: real(name) for name in ("printed.pdf", "letter.docx", "code.png")}
+    files = {name: real(name) for name in ("printed.pdf", "letter.docx", "code.png")} | _large_files()
     mail = {name: carrying({name: data}) for name, data in (files | {x: COSTLY[x]() for x in COSTLY}).items()}
     print(f"the first PDF, which starts the child: {milliseconds(mail['printed.pdf']):.0f} ms")
     for name, raw in mail.items():

@@ -35,6 +35,7 @@ from spamd.store.store import Store, open_store
 from tests.rigs.letters import HAM_WORDS, SPAM_WORDS
 
 BATCH = 5000
+LISTED = 100_000
 SOURCES = [Source.SILENCE] * 5 + [Source.REPORT] * 3 + [Source.ADMIN, Source.IMPORT]
 
 
@@ -131,12 +132,22 @@ def main() -> None:
         "web-link",
     ):
         time_command(config, words)
+    (senders := options.folder / "senders").write_text("".join(f"{n}.example.net\n" for n in range(LISTED)))
+    for words in (
+        f"block add --file {senders}",
+        "block add one.example.org",
+        "block list",
+        "block list nowhere",
+    ):
+        time_command(config, words)
     lists = [
         f"/mail?{x}" for x in ("", "order=doubt", "q=nowhere", "q=e", "q=K%C3%96LN&verdict=spam", "page=100")
     ]
     asyncio.run(
         time_pages(
-            site, settings, ["/", "/?days=90", *lists, f"/mail/{mail_id}", "/lessons", "/metrics", "/healthz"]
+            site,
+            settings,
+            ["/", "/?days=90", *lists, f"/mail/{mail_id}", "/lessons", "/lists", "/metrics", "/healthz"],
         )
     )
 
