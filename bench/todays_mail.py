@@ -13,6 +13,7 @@ import re
 import sys
 from pathlib import Path
 
+import pypdfium2
 from PIL import Image, ImageDraw
 
 from bench.measuring import on_the_wire
@@ -25,9 +26,17 @@ _MESSAGE_ID = re.compile(rb"^Message-ID:\s*<", re.I | re.M)
 
 
 def _pdf(chance: random.Random) -> bytes:
-    """The filler stands for fonts and pictures."""
-    document = real(chance.choice(("printed.pdf", "letter.pdf")))
-    filler = base64.b64encode(chance.randbytes(chance.randrange(30_000, 240_000)))
+    """Half have a logo. The filler stands for fonts, and for pictures on later pages."""
+    pdf = pypdfium2.PdfDocument(real(chance.choice(("printed.pdf", "letter.pdf"))))
+    if chance.random() < 0.5:
+        page, logo = pdf[0], pypdfium2.PdfImage.new(pdf)
+        logo.set_bitmap(pypdfium2.PdfBitmap.from_pil(Image.open(io.BytesIO(_logo(chance)))))
+        logo.set_matrix(pypdfium2.PdfMatrix().scale(150, 40).translate(400, 720))
+        page.insert_obj(logo)
+        page.gen_content()
+    pdf.save(data := io.BytesIO())
+    document = data.getvalue()
+    filler = base64.b64encode(chance.randbytes(chance.randrange(30_000, 190_000)))
     return document + b"%" + filler + b"\n" + document[document.rindex(b"startxref") :]
 
 
@@ -70,7 +79,7 @@ def write_corpus(folder: Path, count: int, given: list[bytes]) -> None:
         if given and label == "ham":
             raw = _MESSAGE_ID.sub(b"Message-ID: <%d." % number, next(real_mail), 1)
         else:
-            raw = modern_message(chance.randrange(20_000, 100_000), number, label)
+            raw = modern_message(chance.randrange(20_000, 90_000), number, label)
         if chance.randrange(WITH_FILE) == 0:
             raw = with_file(raw, chance)
         (folder / f"data/{number:05}").write_bytes(on_the_wire(raw))
