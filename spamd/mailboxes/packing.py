@@ -46,6 +46,7 @@ _FOREIGN = [
         ),
     )
 ]
+_OPENS_AS_MAIL = re.compile(rb"(?:[\w-]++:.*+\n(?>(?:[ \t].*+\n)*))*?(?:From|Received): ?[!-~]")
 _DOVECOT_LZ4 = b"Dovecot-LZ4\r*\x9b\xc5"
 _MAX_LZ4_CHUNK_BYTES = 1 << 20  # Dovecot's own limit
 
@@ -111,10 +112,13 @@ def is_mail(raw: bytes) -> bool:
     >>> is_mail(b"From: a@example.net\n\nHello"), is_mail(b"Hello"), is_mail(b"title: Notes\n\nHello")
     (True, False, False)
     """
-    fields, start = read_fields(raw), message_start(raw)
+    start = message_start(raw)
     first_line = raw[start : start + 1000].partition(b"\n")[0]
     if b"\0" in first_line:
         return False
+    if _OPENS_AS_MAIL.match(raw, start, start + 4000):  # as nearly all does, and it spares reading the fields
+        return True
+    fields = read_fields(raw)
     return bool(fields.get(b"from") or fields.get(b"received")) or (
         b"subject" in fields and b":" in first_line
     )
