@@ -18,7 +18,7 @@ import msgspec
 
 from spamd.mail.attachments.enclosures import file_name
 from spamd.mail.attachments.finding import UNREADABLE, Enclosure, FileFinding
-from spamd.mail.attachments.formats.contents import read_file
+from spamd.mail.attachments.formats.contents import load_parsers, read_file
 from spamd.mail.attachments.formats.file import File
 from spamd.mail.attachments.frames import receive, send
 from spamd.mail.text.links import kept_links, links_in
@@ -60,6 +60,8 @@ class _Fork:
         self, enclosure: Enclosure, encoded: bytearray, seconds: float, deadline: float
     ) -> tuple[FileFinding, float]:
         """The finding, and the processor time that it took."""
+        if load_parsers(enclosure.kind):  # here, so that all later forks have them
+            self.end()
         if not self._pid:
             self._begin()
         word, has_stalled, before = _Word(FileFinding(signs={UNREADABLE})), False, self._seconds
