@@ -35,7 +35,7 @@ def _lines(text):
     return [piece for line in text.splitlines() for piece in textwrap.wrap(line, 90, break_long_words=False)]
 
 
-def _pdf(contents, form=b""):
+def pdf_of(contents, form=b""):
     """A page for each content stream. Readers rebuild the missing cross-reference table."""
 
     def stream(data, entries=b""):
@@ -64,7 +64,7 @@ def _page(lines):
 
 def pdf(text):
     lines = _lines(text)
-    return _pdf([_page(lines[at : at + 60]) for at in range(0, len(lines) or 1, 60)])
+    return pdf_of([_page(lines[at : at + 60]) for at in range(0, len(lines) or 1, 60)])
 
 
 def page(text):
@@ -111,11 +111,11 @@ FORMS = {
 
 def slow_pdf():
     """It draws one form of many strokes many times over."""
-    return _pdf([b"/X Do " * 20_000], b"0 0 m 595 842 l S " * 20_000)
+    return pdf_of([b"/X Do " * 20_000], b"0 0 m 595 842 l S " * 20_000)
 
 
 def long_pdf():
-    return _pdf([_page([f"Page {n} of a very long report"] * 60) for n in range(2000)])
+    return pdf_of([_page([f"Page {n} of a very long report"] * 60) for n in range(2000)])
 
 
 def zip_bomb():

@@ -8,11 +8,24 @@ import tarfile
 import zlib
 
 import pytest
+import zxingcpp
 from PIL import Image
 
 from spamd.mail.reader import read_excerpt
 from tests.rigs import forwarding, letters
-from tests.rigs.attachments import FORMS, LOGIN, NEUTRAL, PROGRAM, carrying, docx, page, pdf, real, zipped
+from tests.rigs.attachments import (
+    FORMS,
+    LOGIN,
+    NEUTRAL,
+    PROGRAM,
+    carrying,
+    docx,
+    page,
+    pdf,
+    pdf_of,
+    real,
+    zipped,
+)
 
 TEXT = "Claim your prize of one million today\nGrüße from the lottery office"
 LINK = "https://prize.example.net/claim"
@@ -96,6 +109,30 @@ def test_a_qr_code_is_found_within_a_larger_picture(read, form):
     picture.paste(Image.open(io.BytesIO(real("code.png"))).convert("RGBA").resize((222, 222)), (500, 300))
     picture.save(data := io.BytesIO(), form)
     assert read(carrying({"scan": data.getvalue()})).links == (LINK,)
+
+
+def code_in_pdf(form, x, y):
+    """Drawn 90 points wide, on a page that also has text and a rule."""
+    code = zxingcpp.create_barcode(LINK, zxingcpp.BarcodeFormat.QRCode).to_image(add_quiet_zones=False)
+    side, pixels = code.shape[0], bytes(code)
+    squares = b" ".join(
+        b"%d %d 1 1 re" % (at % side, side - at // side) for at, x in enumerate(pixels) if not x
+    )
+    drawing = {
+        "squares": squares + b" f",
+        "form": b"/X Do",
+        "picture": b"%d 0 0 %d 0 0 cm BI /W %d /H %d /BPC 8 /CS /G ID %b EI" % (*[side] * 4, pixels),
+    }[form]
+    placed = b"q %f 0 0 %f %d %d cm %b Q" % (90 / side, 90 / side, x, y, drawing)
+    return pdf_of([b"BT /F 9 Tf 200 500 Td (Scan it) Tj ET 200 490 300 1 re f " + placed], squares + b" f")
+
+
+@pytest.mark.parametrize("form", ["squares", "form", "picture"])
+@pytest.mark.parametrize("place", [(70, 70), (480, 730)])
+@pytest.mark.parametrize("entry", [b"", b"/Rotate 90", b"/CropBox[50 50 590 840]"])
+def test_a_qr_code_is_found_wherever_and_however_a_pdf_draws_it(read, form, place, entry):
+    document = code_in_pdf(form, *place).replace(b"/MediaBox", entry + b"/MediaBox")
+    assert read(carrying({"a.pdf": document})).links == (LINK,)
 
 
 def test_a_qr_code_s_address_needs_no_scheme(read):

@@ -1,6 +1,7 @@
 """The addresses in a picture's QR codes."""
 
 import io
+import math
 import re
 
 import zxingcpp
@@ -25,11 +26,12 @@ Image.preinit()
 
 def read_picture(file: File, finding: FileFinding) -> None:
     picture: Image.Image = Image.open(io.BytesIO(file.data), formats=_FORMATS)
-    picture.draft("L", (LONGEST_SIDE // 2, LONGEST_SIDE // 2))
+    scale = LONGEST_SIDE / 2 / max(picture.size)
+    picture.draft("L", (math.ceil(scale * picture.width), math.ceil(scale * picture.height)))
     if picture.has_transparency_data:
         grey, opacity = picture.convert("LA").split()
         picture = Image.composite(grey, Image.new("L", picture.size, "white"), opacity)
-    _read_scaled(picture.convert("L"), finding)
+    _read_scaled(picture if picture.mode == "L" else picture.convert("L"), finding)
 
 
 def read_rectangles(svg: bytes, finding: FileFinding) -> None:
