@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BATCH = 250
-PARALLEL_FROM = 1000  # messages; for fewer, starting processes costs more than it saves
+PARALLEL_FROM = 4000  # messages; for fewer, more processes add a tenth to the work and save about a second
 
 _inherited: list[Callable[..., Any]] = []  # in a forked process, which gets its work without pickling it
 

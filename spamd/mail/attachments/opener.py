@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import logging
 import os
+import queue
 import signal
 import socket
 import subprocess
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 MAX_FILE_BYTES = 36 << 20  # in its transfer encoding
 # The child keeps its own, far shorter limits. This one is for a child that is stopped or cannot start.
 PATIENCE_SECONDS = 10.0
+BUSY_SECONDS = 0.05  # for which a busy child is waited for. Starting another takes longer
 
 _COMMAND = (sys.executable, "-P", "-m", "spamd.mail.attachments.child")
 # See mallopt(3). Getting each picture's buffers from the kernel anew would take longer than reading it.
@@ -29,11 +31,11 @@ _KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRES
 
 
 class Opener:
-    """Threads may share one, and each then gets a child of its own. So does a forked process."""
+    """Threads may share one, and get more children if they keep each other waiting. So does a fork."""
 
     def __init__(self, command: Sequence[str] = _COMMAND) -> None:
         self._command = command
-        self._idle: dict[int, list[_Link]] = {}  # by the process that started them
+        self._idle: dict[int, queue.LifoQueue[_Link]] = {}  # by the process that started them
 
     def open(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
         """One finding for each. Blocks, and does not raise when the child fails."""
@@ -46,14 +48,15 @@ class Opener:
         return [next(findings) if x in fitting else unread(raw, x) for x in enclosures]
 
     def _ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
-        idle = self._idle.setdefault(os.getpid(), [])
+        is_first = os.getpid() not in self._idle
+        idle = self._idle.setdefault(os.getpid(), queue.LifoQueue())
         try:
-            link = idle.pop()
+            link = idle.get(not is_first, BUSY_SECONDS)
             findings = link.ask(raw, enclosures)
-        except (IndexError, ConnectionError, EOFError):  # there is none, or it has ended for lack of work
+        except (queue.Empty, ConnectionError, EOFError):  # there is none, or it has ended for lack of work
             link = _Link(self._command)
             findings = link.ask(raw, enclosures)
-        idle.append(link)
+        idle.put(link)
         return findings
 
 

@@ -20,7 +20,7 @@ from spamd.store.store import Store
 
 log = logging.getLogger(__name__)
 
-CACHED = 1500
+CACHED = 2500
 BATCH = 100
 
 

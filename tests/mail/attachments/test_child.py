@@ -109,7 +109,7 @@ def test_the_child_ends_when_idle_and_another_takes_its_place():
 
 def test_a_child_that_stands_still_is_replaced():
     own, pid = started()
-    own._idle[os.getpid()][0]._socket.settimeout(0.1)
+    own._idle[os.getpid()].queue[0]._socket.settimeout(0.1)
     os.kill(pid, signal.SIGSTOP)
     assert opened(own, HELLO)[0].signs == {UNREADABLE} and pid not in children()
     assert opened(own, HELLO)[0].texts == ["Hello"]
