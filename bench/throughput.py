@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench import door_clients, measuring
-from bench.measuring import command_seconds, on_the_wire, seconds_under_load, send_smtp, tree
+from bench.measuring import CLIENTS, command_seconds, on_the_wire, seconds_under_load, send_smtp, tree
 from bench.modern_mail import modern_message, write_corpus
 from spamd.evaluate.corpus import read_corpus
 from tests.rigs import letters
@@ -52,8 +52,10 @@ def commands(daemon: Daemon, lessons: dict[str, list[bytes]], mail: list[bytes])
 
 
 def doors(daemon: Daemon, mail: list[bytes]) -> Figures:
-    def through(send: object, port: int, raws: list[bytes], per_connection: int = 20) -> float:
-        return sum(seconds_under_load(pids, functools.partial(send, port), raws, per_connection))
+    def through(
+        send: object, port: int, raws: list[bytes], per_connection: int = 20, clients: int = CLIENTS
+    ) -> float:
+        return sum(seconds_under_load(pids, functools.partial(send, port), raws, per_connection, clients))
 
     milter, spamc = free_port(), free_port()
     daemon.configure(milter={"listen": f"127.0.0.1:{milter}"}, spamc={"listen": f"127.0.0.1:{spamc}"})
@@ -61,6 +63,7 @@ def doors(daemon: Daemon, mail: list[bytes]) -> Figures:
         pids = tree(daemon.process.pid)
         send_smtp(daemon.inbound, mail[:20])
         yield "SMTP proxy", rate(len(mail), through(send_smtp, daemon.inbound, mail))
+        yield "SMTP proxy, singly", rate(len(mail), through(send_smtp, daemon.inbound, mail, clients=1))
         yield "SMTP proxy, a connection each", rate(len(mail), through(send_smtp, daemon.inbound, mail, 1))
         yield "milter", rate(len(mail), through(door_clients.send_milter, milter, mail))
         yield "spamc", rate(len(mail), through(door_clients.send_spamc, spamc, mail))

@@ -47,7 +47,8 @@ class Turns:
         self._waiting.append(waiter)
         self._deal()
         try:
-            await asyncio.wait([waiter.turn], timeout=LONGEST_WAIT_SECONDS)
+            if not waiter.turn.done():
+                await asyncio.wait([waiter.turn], timeout=LONGEST_WAIT_SECONDS)
             self._answer(waiter, False)
             yield waiter.turn.result()
         finally:

@@ -66,8 +66,7 @@ class _Fork:
             self._begin()
         word, has_stalled, before = _Word(FileFinding(signs={UNREADABLE})), False, self._seconds
         with contextlib.suppress(OSError, EOFError, msgspec.DecodeError):
-            send(self._socket, msgspec.msgpack.encode((enclosure, seconds)))
-            send(self._socket, memoryview(encoded))
+            send(self._socket, msgspec.msgpack.encode((enclosure, seconds)), encoded)
             while not (word.is_ready or (has_stalled := _stalls(self._pid, self._socket, deadline))):
                 word = msgspec.msgpack.decode(receive(self._socket, _MAX_FINDING_BYTES), type=_Word)
         finding, self._seconds = word.finding, word.seconds

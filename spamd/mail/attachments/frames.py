@@ -3,11 +3,14 @@
 import socket
 
 _LENGTH_BYTES = 4
+_JOINED_BYTES = 1 << 18
 
 
-def send(link: socket.socket, data: bytes | memoryview) -> None:
-    link.sendall(len(data).to_bytes(_LENGTH_BYTES))
-    link.sendall(data)
+def send(link: socket.socket, *messages: bytes | bytearray | memoryview) -> None:
+    """In one write if they are short, since each write wakes the other side."""
+    pieces = [piece for data in messages for piece in (len(data).to_bytes(_LENGTH_BYTES), data)]
+    for piece in [b"".join(pieces)] if sum(map(len, messages)) <= _JOINED_BYTES else pieces:
+        link.sendall(piece)
 
 
 def receive(link: socket.socket, limit: int = 1 << 26) -> bytearray:

@@ -90,9 +90,8 @@ class _Link:
 
     def ask(self, raw: bytes, enclosures: Sequence[Enclosure]) -> list[FileFinding]:
         try:
-            send(self._socket, msgspec.msgpack.encode(enclosures))
-            for each in enclosures:
-                send(self._socket, memoryview(raw)[each.part.start : each.part.end])
+            files = (memoryview(raw)[x.part.start : x.part.end] for x in enclosures)
+            send(self._socket, msgspec.msgpack.encode(enclosures), *files)
             return msgspec.msgpack.decode(receive(self._socket), type=list[FileFinding])
         except BaseException:
             self._end()

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,29 @@ def test_the_child_ends_when_idle_and_another_takes_its_place():
     own, pid = started([sys.executable, "-c", hasty])
     eventually(lambda: not Path(f"/proc/{pid}").exists())
     assert opened(own, HELLO)[0].texts == ["Hello"]
+
+
+@pytest.mark.parametrize(("patience", "started_in_all"), [(600, 1), (0, 2)])
+def test_a_second_child_starts_only_if_the_first_stays_busy(monkeypatch, patience, started_in_all):
+    monkeypatch.setattr(opener, "BUSY_SECONDS", patience)
+    own = Opener([sys.executable, "-c", FAULTY.format("finding.texts.append(str(os.getppid()))")])
+    [first] = opened(own, HELLO)
+    idle = own._idle[os.getpid()]
+    busy = idle.get()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(opened, own, HELLO)
+        if patience:
+            idle.put(busy)
+        [second] = waiting.result()
+    assert len({*first.texts, *second.texts}) == started_in_all
+
+
+def test_only_the_parsers_that_files_need_are_loaded():
+    report = FAULTY.format("finding.texts.append(str('rarfile' in __import__('sys').modules))")
+    own = Opener([sys.executable, "-c", report])
+    assert opened(own, HELLO)[0].texts == ["False"]
+    opened(own, carrying({"a.docx": docx("Hello")}))
+    assert opened(own, HELLO)[0].texts == ["True"]
 
 
 def test_a_child_that_stands_still_is_replaced():
