@@ -23,7 +23,7 @@ MOST_TOGETHER = 16
 
 
 class Scanner:
-    """Small messages that are scanned together cost an eighth less, as their code stays in the caches.
+    """Small messages that are scanned together cost less, as their code stays in the caches.
 
     A message waits only while another client is about to bring one, so a quiet site sees no delay.
     """
