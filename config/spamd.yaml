@@ -229,7 +229,7 @@ features:
   # Bytes in a character n-gram.
   gram_length: 4
   # Bytes at the start of the text that give n-grams.
-  gram_span: 1400
+  gram_span: 128
   # Count each feature's occurrences; false notes only its presence.
   counts: false
   # Scale features so that long and short messages weigh the same.
@@ -245,7 +245,7 @@ features:
 
 # How the model learns.
 model:
-  # The calibrated blend, or one model as it is.
+  # The blend, or one model as it is.
   use: "blend"
   # The feature table has 2 to this power rows, of 8 bytes a label.
   table_bits: 20

@@ -4,7 +4,9 @@
 list's mail by its order of arrival, and the wanted mail by its sender's domain.
 """
 
+import csv
 import functools
+import lzma
 import tarfile
 from collections import Counter
 from collections.abc import Collection
@@ -20,6 +22,7 @@ _HALVES = ("early", "late")
 PARTS = ("spamassassin", "enron", *_HALVES)
 # Not `list`: its footer ends all its spam and few of its patches, and would be learned as spam.
 _LEARNED = ("spamassassin", "enron", "inbox")
+_POST_LENGTHS = (300, 800, 2000)
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,10 @@ def to_learn(folder: Path, without: Collection[str] = ()) -> list[PublicMail]:
     mail = [x for name in _LEARNED for x in read(folder, name)]
     senders = {x.excerpt.sender for x in mail if x.part in without}
     return [x for x in mail if x.part not in without and x.excerpt.sender not in senders]
+
+
+def blog_posts(folder: Path) -> list[str]:
+    """The beginnings of everyday prose on every subject, in lengths that mail has."""
+    with lzma.open(folder / "blog-gender.csv.xz", "rt", encoding="utf-8", newline="") as file:
+        posts = [row["text"].strip() for row in csv.DictReader(file)]
+    return [post[: _POST_LENGTHS[number % len(_POST_LENGTHS)]] for number, post in enumerate(posts) if post]

@@ -22,4 +22,5 @@ def letters(folder: Path, cache: Path, without: Collection[str] = ()) -> list[Le
         subject, text = mail.excerpt.subject, mail.excerpt.text
         language, _ = identifier.classify(f"{subject} {text[:500]}")
         found.append(Letter(mail.label, language, mail.part, subject, text, mail.kind))
+    found += [Letter("ham", "en", "blogs", "", post, "blog") for post in corpora.blog_posts(folder)]
     return found + [x for x in (*written.letters(), *packages.letters(cache)) if x.source not in without]

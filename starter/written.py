@@ -18,3 +18,8 @@ def letters() -> Iterator[Letter]:
             for message in path.read_text(encoding="utf-8").split("\n%\n"):
                 subject, _, text = message.strip().partition("\n")
                 yield Letter(label, language, f"written/{path.name}", subject, text, kind or "written")
+
+
+def footers() -> list[str]:
+    """What lists, providers and devices put under good mail and spam alike."""
+    return (FOLDER / "footers.txt").read_text(encoding="utf-8").split("\n%\n")

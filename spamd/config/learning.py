@@ -22,7 +22,7 @@ class FeatureSettings(Section, frozen=True):
         bool, doc("Judge a text by a passage of it that is plainly spam. Needs `normalise`.")
     ] = True
     gram_length: Annotated[int, doc("Bytes in a character n-gram.", ge=1, le=8)] = 4
-    gram_span: Annotated[int, doc("Bytes at the start of the text that give n-grams.", ge=1)] = 1400
+    gram_span: Annotated[int, doc("Bytes at the start of the text that give n-grams.", ge=1)] = 128
     counts: Annotated[bool, doc("Count each feature's occurrences; false notes only its presence.")] = False
     normalise: Annotated[bool, doc("Scale features so that long and short messages weigh the same.")] = True
     boundaries: Annotated[bool, doc("Pair the first and last word with a boundary marker.")] = False
@@ -47,9 +47,7 @@ class FeatureSettings(Section, frozen=True):
 
 
 class ModelSettings(Section, frozen=True):
-    use: Annotated[
-        Literal["blend", "bayes", "logistic"], doc("The calibrated blend, or one model as it is.")
-    ] = "blend"
+    use: Annotated[Literal["blend", "bayes", "logistic"], doc("The blend, or one model as it is.")] = "blend"
     table_bits: Annotated[
         int, doc("The feature table has 2 to this power rows, of 8 bytes a label.", ge=10, le=24)
     ] = 20

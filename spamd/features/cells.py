@@ -11,23 +11,24 @@ class Kind(IntEnum):
     BIGRAM = 1
     GRAM = 2
     HEADER_WORD = 3
-    HEADER_SHAPE = 4  # an n-gram with all letters and all digits alike, which tells programs apart
-    MARKUP_WORD = 5
-    LINK_WORD = 6
-    SIGN = 7
-    LENGTH = 8
+    MARKUP_WORD = 4
+    LINK_WORD = 5
+    SIGN = 6
+    LENGTH = 7
 
 
 TEXT_KINDS = (Kind.WORD, Kind.BIGRAM, Kind.GRAM)
 OTHER_KINDS = tuple(kind for kind in Kind if kind not in TEXT_KINDS)
 
-# A text is cut into blocks 1, 2, ... of equal size; the last has no end. Block 0 is all that is not text.
+# A text is cut into blocks 1, 2, ...; the first is the subject, and the last has no end.
+# Block 0 is all that is not text.
 BLOCK_BYTES = 64
 BLOCKS = 67
 
 CELLS = [(block, kind) for block in range(BLOCKS) for kind in (TEXT_KINDS if block else OTHER_KINDS)]
 BLOCK_OF_CELL = np.array([block for block, _ in CELLS])
+LAST_CELL_OF_BLOCK = BLOCK_OF_CELL.searchsorted(range(BLOCKS), "right") - 1
 
 
-def cells_of(keys: NDArray[np.uint32]) -> NDArray[np.uint8]:
-    return keys.astype(np.uint8)
+def cells_of(keys: NDArray[np.uint32]) -> NDArray[np.intp]:
+    return keys.astype(np.uint8).astype(np.intp)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spamd.features.cells import Kind
 from spamd.features.extract import Extractor
 from spamd.features.keys import HASH_MASK, keys_of
-from spamd.features.tokens import GAP, SECTIONS, SHAPE_LENGTH, TokenRun, Tokens
+from spamd.features.tokens import GAP, SECTIONS, TokenRun, Tokens
 from spamd.features.vector import Features
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.headers import decoded_line
@@ -50,8 +50,8 @@ def explain(
 ) -> list[Evidence]:
     """Sums `shares`, whose last axis runs over the features, by readable piece of the message.
 
-    Nothing is lost or counted twice. An n-gram is credited to the word or the header line that it lies
-    in, a pair to both of its words, and a feature that occurs several times to each place in equal parts.
+    Nothing is lost or counted twice. An n-gram is credited to the word that it lies in, a pair to both
+    of its words, and a feature that occurs several times to each place in equal parts.
     """
     tokens = extractor.tokenizer.tokenize(excerpt)
     pieces = list(_pieces(tokens, excerpt))
@@ -93,7 +93,6 @@ def _places(run: TokenRun, tokens: Tokens, gram_length: int) -> NDArray[np.intp]
     numbers = np.arange(len(run.hashes))
     first = {
         Kind.GRAM: gram_length // 2,
-        Kind.HEADER_SHAPE: tokens.ends[0] + SHAPE_LENGTH // 2,
         Kind.LENGTH: len(tokens.data),
         Kind.SIGN: len(tokens.data) + 1,
     }[run.kind]

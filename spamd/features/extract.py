@@ -1,10 +1,8 @@
 """An excerpt to its features."""
 
-import functools
 import math
 from collections.abc import Sequence
 
-import msgspec
 import numpy as np
 
 from spamd.config.learning import FeatureSettings
@@ -14,24 +12,23 @@ from spamd.features.keys import first_places, keys_of
 from spamd.features.origin import Origin, origin_of
 from spamd.features.starter import starter_for
 from spamd.features.tokens import Tokenizer, Tokens
-from spamd.features.vector import Features, Floats, Keys
+from spamd.features.vector import Features, Floats, Indexes
 from spamd.mail.excerpt import Excerpt
 
-VERSION = "3"  # raise it with any change to what an excerpt gives, so that models are rebuilt
+VERSION = "4"  # raise it with any change to what an excerpt gives, so that models are rebuilt
 
 # The text's kinds are scaled together, to a length of TEXT_WEIGHT. Each other kind is scaled to its weight.
 WEIGHTS = {
     Kind.WORD: 1.0,
-    Kind.BIGRAM: 0.4,
-    Kind.GRAM: 0.4,
-    Kind.HEADER_WORD: 0.6,
-    Kind.HEADER_SHAPE: 0.7,
+    Kind.BIGRAM: 0.8,
+    Kind.GRAM: 0.3,
+    Kind.HEADER_WORD: 1.4,
     Kind.MARKUP_WORD: 0.3,
-    Kind.LINK_WORD: 0.5,
-    Kind.SIGN: 0.5,
+    Kind.LINK_WORD: 0.7,
+    Kind.SIGN: 0.9,
     Kind.LENGTH: 0.0,
 }
-TEXT_WEIGHT = 1.7
+TEXT_WEIGHT = 2.3
 _DAMPING = 10.0  # keeps a kind with few features from giving each a large value
 
 # From the features in each cell, _SQUARES gives the squared length of each kind outside the text, and then
@@ -63,45 +60,45 @@ class Extractor:
 
     def extract(self, excerpt: Excerpt) -> Features:
         tokens, settings = self.tokenizer.tokenize(excerpt), self.settings
-        every = keys_of(tokens.runs)
+        every = keys_of(tokens.runs, len(excerpt.subject.encode()))
         every.sort()
         keys = every.take(firsts := first_places(every))
         counts = np.diff(firsts, append=len(every)).astype(np.float32) if settings.counts else None
+        cells = cells_of(keys)
         if settings.normalise:
-            values = _normalised(keys, counts)
+            values = _normalised(cells, counts)
         else:
             values = np.ones(len(keys), np.float32) if counts is None else counts.copy()
         if "length" in settings.groups:
-            counts = _with_length(tokens, keys, values, counts)
+            counts = _with_length(tokens, cells, values, counts)
+        hints = self._hints.of(keys) if self._hints else None
+        starter, leaning = self._starter.terms(keys, cells) if self._starter else (None, 0.0)
         return Features(
             keys,
             values,
             counts,
-            self._hints.of(keys) if self._hints else None,
-            self._starter.weights(keys) if self._starter else None,
-            functools.partial(self._with_passage, excerpt) if self._guards_padding else None,
+            hints,
+            starter,
+            0.0 if hints is None else float(hints.sum()),
+            leaning,
+            0.0 if starter is None else float(starter.sum()) + leaning,
+            self._guards_padding,
             origin_of(excerpt, settings.hints) if "signs" in settings.groups else Origin(),
         )
 
     def extract_all(self, excerpts: Sequence[Excerpt]) -> list[Features]:
         return list(map(self.extract, excerpts))
 
-    def _with_passage(self, excerpt: Excerpt, start: int, end: int) -> Features:
-        before = len(excerpt.subject.encode()) + 1 if excerpt.subject else 0
-        passage = excerpt.text.encode()[max(0, start - before) : max(0, end - before)]
-        return self.extract(msgspec.structs.replace(excerpt, text=passage.decode(errors="ignore")))
 
-
-def _normalised(keys: Keys, counts: Floats | None) -> Floats:
-    cells = cells_of(keys).astype(np.intp)
+def _normalised(cells: Indexes, counts: Floats | None) -> Floats:
     squares = np.bincount(cells, None if counts is None else counts**2, len(CELLS)).dot(_SQUARES)
     squares += _DAMPING
     values: Floats = (_WEIGHT_OF_CELL / np.sqrt(squares).take(_SQUARE_OF_CELL)).astype(np.float32).take(cells)
     return values if counts is None else values * counts
 
 
-def _with_length(tokens: Tokens, keys: Keys, values: Floats, counts: Floats | None) -> Floats:
+def _with_length(tokens: Tokens, cells: Indexes, values: Floats, counts: Floats | None) -> Floats:
     """Sets the value of the length, and returns counts in which the length has none."""
-    is_length = cells_of(keys) == CELLS.index((0, Kind.LENGTH))
+    is_length = cells == CELLS.index((0, Kind.LENGTH))
     values[is_length] = math.log(max(1, tokens.words_before[0]))
     return np.where(is_length, 0, np.float32(1) if counts is None else counts)

@@ -29,22 +29,23 @@ _MARK_AT = {  # by place in the text; the last is for all later places too
 _GRAM_MARKS = _MARK_AT[Kind.GRAM].tobytes()
 
 
-def keys_of(runs: list[TokenRun]) -> Keys:
-    """One for each token, in order."""
+def keys_of(runs: list[TokenRun], subject_bytes: int = 0) -> Keys:
+    """One for each token, in order. The text's first block ends with the subject, unless that is longer."""
+    lead = max(0, BLOCK_BYTES - subject_bytes)
     keys = np.concatenate([run.hashes for run in runs])
     keys *= _MIX
     keys &= HASH_MASK
-    keys ^= np.frombuffer(b"".join([_marks(run) for run in runs]), _KEY)
+    keys ^= np.frombuffer(b"".join([_marks(run, lead) for run in runs]), _KEY)
     return keys
 
 
-def _marks(run: TokenRun) -> bytes:
+def _marks(run: TokenRun, lead: int) -> bytes:
     if run.kind in _MARK:
         return _MARK[run.kind] * len(run.hashes)
     if run.places is not None:
-        return _MARK_AT[run.kind].take(run.places, mode="clip").tobytes()
-    count = len(run.hashes)
-    return _GRAM_MARKS[: 4 * count] + _GRAM_MARKS[-4:] * (count - len(_GRAM_MARKS) // 4)
+        return _MARK_AT[run.kind][lead:].take(run.places, mode="clip").tobytes()
+    end = lead + len(run.hashes)
+    return _GRAM_MARKS[4 * lead : 4 * end] + _GRAM_MARKS[-4:] * (end - len(_GRAM_MARKS) // 4)
 
 
 def first_places(keys: Keys) -> Indexes:

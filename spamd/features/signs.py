@@ -5,7 +5,7 @@ import re
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
-from spamd.mail.origin import is_logged_in
+from spamd.mail.origin import is_logged_in, reply_address
 
 MAX_LINKS = 4
 LURE = "lure-from-stranger"
@@ -22,6 +22,12 @@ HINTS = {
     "many-exclamations": 0.2,
     "html-only": 0.3,
     "digits-in-sender": 0.4,
+    "no-text": 1.2,
+    "made-up-reply": 1.0,
+    "replies-to-free-mailbox": 1.0,
+    "names-recipient": 0.8,
+    "cheap-domain": 1.0,
+    "id-without-domain": 0.4,
     "id-from-sender's-domain": -0.2,
     "relayed-by-sender's-domain": -0.2,
     "link-to-sender's-domain": -0.2,
@@ -64,6 +70,15 @@ HEADER_HINTS = {
 
 _RISKY_EXTENSIONS = {"exe", "scr", "pif", "bat", "cmd", "js", "vbs", "jar", "lnk", "iso", "img", "hta"}
 _REPLY = re.compile(r"(?:re|aw|sv|fwd?|wg|回复|答复|转发) ?[:：]", re.IGNORECASE)
+_THREAD = re.compile(rb"\n(?:in-reply-to|references|thread-index):", re.IGNORECASE)
+_RECIPIENT = re.compile(rb"\nT[oO]:[^@\n]*+@([\w.-]++)")
+_FREE_MAILBOX = re.compile(
+    r"@(?:gmail|yahoo|hotmail|outlook|live|aol|icloud|yandex|gmx|proton(?:mail)?|mail|163|126|qq)\.[a-z.]{2,6}$"
+)
+# Top-level domains that cost next to nothing, and so are bought for one campaign.
+_CHEAP = frozenset(
+    "bond buzz cf cfd click cyou ga gq icu ml monster quest rest sbs tk top work xyz".split()  # noqa: SIM905
+)
 _DIGITS = re.compile(r"[^@]*?(?:\d{3}|\d[a-z]+\d)")
 
 
@@ -80,7 +95,7 @@ def signs_of(excerpt: Excerpt) -> list[str]:
     if excerpt.markup:
         signs += ("html",) if "text/plain" in " ".join(excerpt.parts) else ("html", "html-only")
     if excerpt.headers:
-        signs += _of_sender(excerpt, domain)
+        signs += _of_sender(excerpt, domain) + _of_addressing(excerpt, domain)
     if excerpt.links:
         signs += _of_links(excerpt.links[:MAX_LINKS], domain)
     return signs
@@ -111,9 +126,26 @@ def _of_sender(excerpt: Excerpt, domain: str) -> list[str]:
         signs.append("sender-without-name")
     if maker := address_domain(excerpt.message_id):
         signs.append("id-from-sender's-domain" if maker == domain else "id-from-other-domain")
+    if excerpt.message_id and "." not in maker:
+        signs.append("id-without-domain")
+    if domain.rpartition(".")[2] in _CHEAP:
+        signs.append("cheap-domain")
     if (last := headers.rfind(b"Received:")) >= 0:
         is_own = domain and headers.find(domain.encode(), 0, headers.find(b"\n", last)) >= 0
         signs.append("relayed-by-sender's-domain" if is_own else "relayed-by-other-domain")
+    return signs
+
+
+def _of_addressing(excerpt: Excerpt, domain: str) -> list[str]:
+    signs, headers, subject = [], excerpt.headers, excerpt.subject.lower()
+    if excerpt.message_id and subject.startswith(("re:", "回复", "答复")) and not _THREAD.search(headers):
+        signs.append("made-up-reply")
+    if _FREE_MAILBOX.search(reply := reply_address(excerpt)) and reply != excerpt.sender:
+        signs.append("replies-to-free-mailbox")
+    if to := _RECIPIENT.search(headers):
+        host = to[1].decode().lower()
+        if not host.endswith(domain) and (host in subject or host in excerpt.sender_name.lower()):
+            signs.append("names-recipient")
     return signs
 
 
@@ -126,4 +158,6 @@ def _of_links(links: tuple[str, ...], domain: str) -> list[str]:
             signs[0] = "link-to-sender's-domain"
         if target[-1:].isdigit():
             signs.append("link-to-ip-address")
+        elif target.rpartition(".")[2] in _CHEAP:
+            signs.append("cheap-domain")
     return signs

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,27 @@ from numpy.typing import NDArray
 from spamd.config.learning import FeatureSettings
 from spamd.config.settings import Settings
 from spamd.failures import BadSettings
-from spamd.features.cells import CELLS, TEXT_KINDS, Kind, cells_of
-from spamd.features.vector import Features, Floats, Keys, joined
+from spamd.features.cells import BLOCK_BYTES, CELLS, Kind
+from spamd.features.vector import Features, Floats, Indexes, Keys, joined
 
 BUILT_IN = Path(__file__).with_name("starter.npz")
 TEXT_FEATURES = FeatureSettings(groups=("words", "bigrams", "grams"), hints=False)  # what it is learned from
 TABLE_BITS = 22
 # The share of a text's words that the starter has met in good mail. Between these it gains its voice.
 FOREIGN, NATIVE = 0.45, 0.7
+BIAS = 1.3  # log-odds. Real spam is less like the spam that it learned than good mail is like its good mail
+SHORT = 15  # words that are added to a text's number, so that a few do not speak as loudly as many
 
-_IS_TEXT = np.array([kind in TEXT_KINDS for _, kind in CELLS])
+_GRAM_BLOCKS = TEXT_FEATURES.gram_span // BLOCK_BYTES + 1  # the first one may be short
+_IS_READ = np.array(
+    [block and (kind is not Kind.GRAM or block <= _GRAM_BLOCKS) for block, kind in CELLS], bool
+)
 IS_WORD = np.array([kind is Kind.WORD for _, kind in CELLS])
+
+
+def loudness(words: int) -> float:
+    """What the weights are multiplied by in a text with so many different words."""
+    return 1 / math.sqrt(words + SHORT)
 
 
 def rows_of(keys: Keys) -> Keys:
@@ -38,7 +49,7 @@ class Starter:
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self._arrays = {name: arrays[name] for name in ("table", "unit", "keys", "values", "ends")}
-        self._table = self._arrays["table"].reshape(1 << TABLE_BITS)
+        self._table = self._arrays["table"].view(np.uint8).reshape(1 << TABLE_BITS)
         steps = np.arange(256, dtype=np.uint8).view(np.int8) >> 1
         self._weights = (self._arrays["unit"] * steps.astype(float) ** 3).astype(np.float32)
 
@@ -68,21 +79,28 @@ class Starter:
         )
         return [Features(x, y.astype(np.float32)) for x, y in zip(keys, values, strict=True)]
 
-    def weights(self, keys: Keys) -> Floats:
-        """For one message's keys: log-odds for spam per unit of value. All are 0 in an unknown language."""
-        cells, codes = cells_of(keys), self._table.take(rows_of(keys))
+    def terms(self, keys: Keys, cells: Indexes) -> tuple[Floats, float]:
+        """Each key's log-odds for spam, and the bias. All are 0 in an unknown language."""
+        codes = self._table.take(rows_of(keys))
+        codes *= _IS_READ.take(cells)
         words = codes[IS_WORD.take(cells)]
         known = np.count_nonzero(words & 1) / max(1, len(words))
         voice = min(1.0, max(0.0, (known - FOREIGN) / (NATIVE - FOREIGN)))
-        weights: Floats = self._weights.take(codes.view(np.uint8) * _IS_TEXT.take(cells)) * np.float32(voice)
-        return weights
+        terms: Floats = self._weights.take(codes)
+        terms *= voice * loudness(len(words))
+        return terms, voice * BIAS
 
 
 def starter_for(settings: FeatureSettings) -> Starter | None:
     """None also where the settings turn text into other features than those that the starter knows."""
     text_groups = tuple(group for group in TEXT_FEATURES.groups if group in settings.groups)
     of_text = msgspec.structs.replace(
-        settings, groups=text_groups or settings.groups, hints=False, starter=None, padding_guard=True
+        settings,
+        groups=text_groups or settings.groups,
+        gram_span=min(settings.gram_span, TEXT_FEATURES.gram_span),
+        hints=False,
+        starter=None,
+        padding_guard=True,
     )
     return _load(Path(settings.starter or BUILT_IN)) if settings.hints and of_text == TEXT_FEATURES else None
 

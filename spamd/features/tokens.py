@@ -16,17 +16,11 @@ from spamd.features.signs import signs_of
 from spamd.features.vector import Indexes, Keys
 from spamd.mail.excerpt import Excerpt
 
-HEADER_SHAPE_SPAN = 1300
-SHAPE_LENGTH = 8
 MARKUP_SPAN = 1500
 LINK_SPAN = 80
 GAP = b"\n\n\n"  # room for the rest of a character that was cut short
 SECTIONS = {"headers": Kind.HEADER_WORD, "links": Kind.LINK_WORD, "markup": Kind.MARKUP_WORD}
 
-_SHAPES = bytes.maketrans(
-    (string.ascii_lowercase + string.ascii_uppercase + string.digits).encode(),
-    b"a" * 26 + b"A" * 26 + b"0" * 10,
-)
 _MARKERS = np.array([0x3C733E00, 0x3C2F733E], np.uint32)  # of a text's start and end
 
 
@@ -70,9 +64,6 @@ class Tokenizer:
         for section, kind in self._sections:
             if cuts[section] < cuts[section + 1]:
                 runs.append(TokenRun(kind, hashes[cuts[section] : cuts[section + 1]]))
-        if "headers" in groups:
-            shapes = excerpt.headers[:HEADER_SHAPE_SPAN].translate(_SHAPES)
-            runs.append(TokenRun(Kind.HEADER_SHAPE, grams(shapes, SHAPE_LENGTH)))
         signs = signs_of(excerpt) if "signs" in groups else []
         runs.append(TokenRun(Kind.SIGN, hash_signs(signs)))
         if "length" in groups:

@@ -1,7 +1,7 @@
 """What the model sees of a message."""
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
@@ -22,9 +22,11 @@ class Features(msgspec.Struct, frozen=True, eq=False, gc=False):
     values: Floats  # what logistic regression multiplies its weights by
     counts: Floats | None = None  # what naive Bayes counts; None is one of each
     hints: Floats | None = None  # log-odds for spam that each feature has before any lesson
-    starter: Floats | None = None  # the starter's weights, which are multiplied by the values
-    # The features that the message would have with only these bytes of its text, counted from the subject on.
-    with_passage: "Callable[[int, int], Features] | None" = None
+    starter: Floats | None = None  # the same, in the starter's opinion
+    hinted: float = 0.0  # the sum of the hints
+    leaning: float = 0.0  # the starter's bias
+    opinion: float = 0.0  # that, and the sum of its log-odds
+    has_passages: bool = False  # whether a part of its text may count alone
     origin: Origin = Origin()  # who sent it, which the model weighs apart from all the rest
 
     def blocks(self) -> Indexes:
@@ -46,6 +48,9 @@ def joined(parts: Sequence[Features]) -> Features:
         of_all([x.counts for x in parts], 1),
         of_all([x.hints for x in parts], 0),
         of_all([x.starter for x in parts], 0),
+        sum(x.hinted for x in parts),
+        sum(x.leaning for x in parts),
+        sum(x.opinion for x in parts),
     )
 
 

@@ -9,8 +9,6 @@ import numpy as np
 
 from spamd.features.vector import Features, joined
 from spamd.lesson import DAY, SPAM, Source
-from spamd.model.blend import blended
-from spamd.model.fitting.calibration import REFIT_EVERY, Calibration, Window
 from spamd.model.fitting.memory import Kept, Memory
 from spamd.model.fitting.trust import Trust
 from spamd.model.logistic import errors_of
@@ -19,12 +17,12 @@ from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 
-VERSION = "9"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "10"  # raise it with any change to what a lesson does, so that models are rebuilt
 
-MARGIN = 1.0  # log-odds past the boundary to which logistic regression goes on learning
-REPORT_WEIGHT = 1.5  # a report stands for the like mistakes that nobody reported
-TYPICAL_WEIGHT = 0.3  # of a step on the starter's typical good mail, one of which goes with each lesson
-TYPICAL_LEEWAY = 3.0  # log-odds that the site's lessons may hold against such mail
+MARGIN = 3.2  # log-odds past the boundary to which logistic regression goes on learning
+RESCUE_WEIGHT = 4.0  # of the steps on a report of good mail, whose tagging is the worse mistake
+TYPICAL_WEIGHT = 0.25  # of a step on the starter's typical good mail, one of which goes with each lesson
+TYPICAL_LEEWAY = 6.0  # log-odds that the site's lessons may hold against such mail
 HEARD = 0.5  # the trust from which a lesson replaces what others taught, and is rehearsed
 TASTE_MARGIN = 3.0  # log-odds past the threshold to which a user's taste takes a reported message
 HALF_LIFE_LESSONS = 50_000  # keeps the table from filling up on a busy site
@@ -45,7 +43,6 @@ class _Progress(msgspec.Struct):
     """What learning needs and scoring does not."""
 
     memory: Memory
-    windows: list[Window]
     trust: Trust
     discounted: dict[int, float] = {}  # by position, the lessons that naive Bayes counted in part
     lessons: int = 0
@@ -67,8 +64,7 @@ class Learner:
         self._begin()
 
     def _begin(self) -> None:
-        labels = self._model.labels
-        self._resume(_Progress(Memory.empty(len(labels)), [Window() for _ in labels[1:]], Trust()))
+        self._progress = _Progress(Memory.empty(len(self._model.labels)), Trust())
         self._model.state.has_starter[0] = bool(self._typical)
 
     def clear(self) -> None:
@@ -80,31 +76,26 @@ class Learner:
 
     def load(self, parts: Mapping[str, bytes]) -> None:
         self._model.load(parts)
-        self._resume(msgspec.msgpack.decode(parts["progress"], type=_Progress))
-
-    def _resume(self, progress: _Progress) -> None:
-        self._progress = progress
-        self._calibration = Calibration(self._model.state, progress.windows)
+        self._progress = msgspec.msgpack.decode(parts["progress"], type=_Progress)
 
     def learn(self, example: Example, replaces: Example | None = None) -> bool:
         """Whether the model had this lesson right beforehand."""
         model, progress, label = self._model, self._progress, self._model.labels.index(example.label)
         progress.lessons += 1
         self._fade(example.time)
-        reading, _, log_odds = model.deciding(model.read(example.features))
-        support = _support(log_odds, label)
-        trust = self._trust(example, label, support, reading.starter)
+        reading = model.read(example.features)
+        support = _support(model.decide(reading).log_odds, label)
+        trust = self._trust(example, label, support)
         if replaces and (trust >= HEARD or replaces.user == example.user):
             self._take_back(replaces)
+            reading = model.read(example.features)
         model.state.taught[label] += trust
         model.senders.count(example.features.origin, label, trust)
         if trust < 1:
             progress.discounted[example.position] = trust
             if len(progress.discounted) > _MAX_DISCOUNTED:
                 del progress.discounted[next(iter(progress.discounted))]
-        weight = trust * (REPORT_WEIGHT if example.source is Source.REPORT else 1)
-        if replaces or label:  # good mail that a passage made look like spam is learned by that passage
-            reading = model.read(example.features)
+        weight = trust * (RESCUE_WEIGHT if example.source is Source.REPORT and label == 0 else 1)
         self._share(example.features, reading, label, Kept(example.position, weight, trust))
         # A close miss shows no taste, and weights of one's own against such mail would reach good mail too.
         is_taste = trust < HEARD and (label == 0 or support < -TASTE_MARGIN)
@@ -112,13 +103,16 @@ class Learner:
             self._suit(example.features, label, example.user)
         return support > 0
 
-    def _trust(self, example: Example, label: int, support: float, starter: float) -> float:
+    def _trust(self, example: Example, label: int, support: float) -> float:
         """The lesson's weight in the shared model, which cannot object to a label that it hardly knows."""
         model = self._model
         if example.user is None or not model.ready or (label > 1 and model.state.taught[label] < OF_EACH):
             return 1.0
-        is_report, second = example.source is Source.REPORT, starter if label == 1 and starter else -math.inf
-        return self._progress.trust.weigh(example.user, support, label == 0, is_report, example.time, second)
+        starter = example.features.opinion
+        second = starter if label == 1 and starter else -math.inf
+        return self._progress.trust.weigh(
+            example.user, support, label == 0, example.source, example.time, second
+        )
 
     def _take_back(self, example: Example) -> None:
         """Its counts go, and it is not rehearsed again. The lesson that replaces it undoes its steps."""
@@ -134,35 +128,32 @@ class Learner:
         model, progress = self._model, self._progress
         is_heard = kept.counted >= HEARD
         if not model.blend.is_on or sum(lessons := model.state.lessons.tolist()) > lessons[label]:
-            self._step(reading, label, kept.weight, is_new=is_heard)
+            self._step(reading, label, kept.weight)
             if is_heard:
                 progress.memory.add(label, kept)
         elif is_heard:  # logistic regression has nothing to tell it from yet
             progress.memory.postpone(label, kept)
         model.bayes.count(features, label, kept.counted)
         self._rehearse(label, reading, kept.counted)
-        if progress.lessons % REFIT_EVERY == 0:
-            self._calibration.refit()
 
     def _rehearse(self, after: int, latest: Reading, trust: float) -> None:
         chance = random.Random(self._progress.lessons)
-        for label, kept, is_new in self._progress.memory.pick(after, self._model.settings.replay, chance):
+        for label, kept in self._progress.memory.pick(after, self._model.settings.replay, chance):
             if features := self._recall(kept.position):
-                self._step(self._model.read(features, (label, kept.counted)), label, kept.weight, is_new)
+                self._step(self._model.read(features, (label, kept.counted)), label, kept.weight)
         if self._typical and latest.features.starter is not None and self._model.state.lessons[:2].all():
             # Where a site's ham is of few kinds, this keeps ordinary wording from becoming a sign of spam.
             reading = self._model.read(_dressed(chance.choice(self._typical), latest))
-            self._step(
-                msgspec.structs.replace(reading, handicap=TYPICAL_LEEWAY), 0, TYPICAL_WEIGHT * trust, False
-            )
+            self._step(reading, 0, TYPICAL_WEIGHT * trust, TYPICAL_LEEWAY)
 
-    def _step(self, reading: Reading, label: int, weight: float, is_new: bool) -> None:
-        model, plain = self._model, self._model.blend.plain(reading)
-        log_odds = [sums.logistic for sums in reading.sums]
-        if model.blend.is_on:
-            log_odds = blended(reading, plain)
-            if is_new:
-                self._calibration.note(label, reading, plain)
+    def _step(self, reading: Reading, label: int, weight: float, leeway: float = 0.0) -> None:
+        """Lessons must get a message right with no help from built-in knowledge, and against a wrong hint."""
+        model, hinted = self._model, reading.features.hinted
+        log_odds = [sums.together for sums in reading.sums]
+        if not model.blend.is_on:
+            log_odds = [sums.logistic for sums in reading.sums]
+        elif model.labels[1] == SPAM:
+            log_odds[0] += (min(hinted, 0) if label == 1 else max(hinted, 0)) - leeway
         errors = errors_of(log_odds, label, MARGIN if model.logistic.is_adaptive else 0.0)
         self._progress.steps += 1
         keys, inputs = reading.features.keys, [sums.inputs for sums in reading.sums]

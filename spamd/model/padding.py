@@ -1,14 +1,34 @@
-"""Good words around a spam cannot change how the spam itself reads, so passages are scored too."""
+"""Good words around a spam cannot change how the spam itself reads, so a passage is scored too."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spamd.features.cells import BLOCK_BYTES, BLOCKS
-from spamd.features.vector import Features, Floats
+from spamd.features.cells import BLOCKS, CELLS, LAST_CELL_OF_BLOCK, cells_of
+from spamd.features.vector import Features, Floats, Indexes
 
-HANDICAP, LEAST_HANDICAP, PER_BAYES = 7.0, 3.0, 6.0
-TOLL = 0.03  # log-odds a block. Terms count where a word first occurs, so repeated padding would cost nothing
-LEAST_PADDING = 6  # blocks outside the passage. A short message is read whole
-_NUMBERS = np.arange(BLOCKS)
+HANDICAP, LEAST_HANDICAP, PER_BAYES = 6.6, 1.8, 1.3
+LEAST_SHARE = 0.1  # of the text, added to a passage's so that a few words are not stretched far
+TOLL = 0.04  # log-odds a block, so that a passage leaves out padding that says nothing
+_ALWAYS = 1  # the last block that every passage has: all but the text, and the subject
+_TOLLS = TOLL * np.arange(BLOCKS - _ALWAYS)
+
+
+class Passage(NamedTuple):
+    """The blocks of the text that follow `before`, up to and with `last`."""
+
+    before: int
+    last: int
+    stretch: float  # a text's values are scaled to one length, so alone these would be so much larger
+    total: float  # of its stretched terms, and of those that every passage has
+
+    def factors(self, features: Features) -> Floats:
+        """What each feature's term is multiplied by."""
+        by_block = np.zeros(BLOCKS, np.float32)
+        by_block[: _ALWAYS + 1], by_block[self.before + 1 : self.last + 1] = 1, self.stretch
+        return by_block.take(features.blocks())
 
 
 def handicap(bayes: float) -> float:
@@ -20,22 +40,34 @@ def handicap(bayes: float) -> float:
     return max(LEAST_HANDICAP, HANDICAP + PER_BAYES * min(0.0, bayes))
 
 
-def spammiest_passage(features: Features, terms: Floats, least: float) -> Features | None:
-    """The message with only that run of its text's blocks whose terms have the largest sum.
+def spammiest_passage(features: Features, terms: Floats, least: float) -> Passage | None:
+    """The run of blocks whose terms have the largest sum, if its total is at least so much.
 
-    `terms` are each feature's log-odds. Extracting a passage costs as much as the message did, so the
-    result is None unless they suggest that its log-odds reach `least`.
+    A feature counts where it first occurs.
     """
-    blocks = features.blocks()
-    sums = np.bincount(blocks, terms, BLOCKS).cumsum() - TOLL * _NUMBERS
+    cells = cells_of(features.keys)
+    sums = _running(cells, terms)[_ALWAYS:] - _TOLLS
     gains = sums - np.minimum.accumulate(sums)
-    if features.with_passage is None or not (end := int(gains.argmax())):
+    last = int(gains.argmax())
+    always, gain = sums.item(0), gains.item(last)
+    if not gain or always + gain * _stretch(0) < least:
         return None
-    start, squares = int(sums[:end].argmin()), np.bincount(blocks, features.values**2, BLOCKS)[1:]
-    if blocks.max() - (end - start) < LEAST_PADDING:
-        return None
-    # A text's values are scaled to one length, so alone the passage's would be this much larger.
-    stretch = (squares.sum() / squares[start:end].sum()) ** 0.5
-    if sums[0] + stretch * gains[end] < least:
-        return None
-    return features.with_passage(BLOCK_BYTES * start, BLOCK_BYTES * end)
+    before, last = _ALWAYS + int(sums[:last].argmin()), _ALWAYS + last
+    squares = _running(cells, features.values * features.values).tolist()
+    stretch = _stretch((squares[last] - squares[before]) / (squares[-1] - squares[0]))
+    total = always + gain * stretch
+    return Passage(before, last, stretch, total) if total >= least else None
+
+
+def has_passage(features: Features, terms: Floats, least: float) -> bool:
+    """Whether one reaches so much with no help from the subject and the header."""
+    return spammiest_passage(features, terms * (features.blocks() > _ALWAYS), least) is not None
+
+
+def _running(cells: Indexes, amounts: Floats) -> NDArray[np.float64]:
+    """The sum up to the end of each block."""
+    return np.bincount(cells, amounts, len(CELLS)).cumsum().take(LAST_CELL_OF_BLOCK)
+
+
+def _stretch(share: float) -> float:
+    return math.sqrt((1 + LEAST_SHARE) / (share + LEAST_SHARE))

@@ -4,6 +4,8 @@ import msgspec
 
 from spamd.features.vector import Features, Floats
 
+UNSEEN = 0.03  # the familiarity of a feature that no ham has had
+
 
 class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
     """What the site's lessons make of a message, for one label against the first."""
@@ -14,7 +16,7 @@ class Sums(msgspec.Struct, frozen=True, eq=False, gc=False):
     weights: Floats
     bayes: float
     logistic: float
-    familiarity: float  # from 0 to 1: how much of the message the lessons of both labels have shown
+    together: float  # those two, as the blend weighs them
 
     @property
     def bayes_terms(self) -> Floats:
@@ -30,6 +32,9 @@ class Reading(msgspec.Struct, frozen=True, eq=False, gc=False):
     columns: Floats  # the features' rows of the table, transposed
     counts: Floats  # for each label, how many lessons had each feature
     sums: list[Sums]  # for each label after the first
-    hints: float  # log-odds for spam, like the starter's
-    starter: float
-    handicap: float = 0.0  # log-odds taken off spam, if the features are those of a passage
+
+    def familiarity(self) -> float:
+        """Up to 1: the mean of (n + UNSEEN) / (n + 1) over the features, where n lessons of ham had it."""
+        values = self.features.values
+        strange = values / (self.counts[0] + 1)
+        return 1 - (1 - UNSEEN) * float(strange.dot(values) / (values.dot(values) or 1))

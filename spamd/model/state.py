@@ -25,7 +25,7 @@ def _layout(settings: ModelSettings, labels: int) -> dict[str, tuple[tuple[int, 
         "table": ((rows, 2 * labels), np.float32),  # first, so that no row straddles two cache lines
         "taste": ((rows >> 1, labels - 1), np.float32),
         "taste_marks": ((rows >> 1,), np.uint32),
-        "totals": ((9, labels), np.float64),
+        "totals": ((6, labels), np.float64),
         "senders": ((_SENDER_ROWS, 2), np.float32),
         "has_taste": ((_USER_FLAGS,), np.uint8),
     }
@@ -57,10 +57,9 @@ class State:
         self.tokens: Numbers = totals[1]  # the sum of all counts
         self.taught: Numbers = totals[2]  # lessons in force
         self.bias: Numbers = totals[3, 1:]
-        self.blend: Numbers = totals[4:7, 1:]  # what calibration adds to each model's weight and to the bias
-        self.types: Numbers = totals[7, :1]  # rows with a count
-        self.log_shrinkage: Numbers = totals[7, 1:2]  # L2 decay that the weights have yet to be given
-        self.has_starter: Numbers = totals[8, :1]  # 0 until a learner is at work
+        self.types: Numbers = totals[4, :1]  # rows with a count
+        self.log_shrinkage: Numbers = totals[4, 1:2]  # L2 decay that the weights have yet to be given
+        self.has_starter: Numbers = totals[5, :1]  # 0 until a learner is at work
 
     @staticmethod
     def size(settings: ModelSettings, labels: int) -> int:

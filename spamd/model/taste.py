@@ -7,7 +7,9 @@ from spamd.features.vector import Features, Floats, Keys
 from spamd.model.fitting.trust import name_hash
 from spamd.model.state import State
 
+RARE = 20  # lessons. Rarer features get no more of a change, since most of them never come again
 _SHARE_BITS = 3  # one user's weights lie in an eighth of the table
+_LEAST_REACH = 0.01  # with less, nothing tells the message from the average one
 
 
 class Taste:
@@ -29,13 +31,15 @@ class Taste:
     def move(self, features: Features, user: str, changes: list[float], seen: Floats) -> None:
         """Changes the user's log-odds for this message by so much.
 
-        Rare features take most of the change, so that it reaches mail of the same kind and little else.
+        Rare features take most of the change, so that it reaches mail of the same kind. Common ones move
+        the other way, so that the site's average message stays where it was, however many reports add up.
         """
         rows, marks = self._places(features.keys, user)
         own = np.unique(rows, return_index=True)[1]  # of features that share a row, one gets it
         rows, marks, values = rows[own], marks[own], features.values[own]
-        direction = values / np.sqrt(1 + seen[own])
-        if (reach := float(direction @ values)) > 0:
+        direction, average = values / np.sqrt(RARE + seen[own]), values * seen[own]
+        direction -= average * (direction @ average) / (average @ average or 1)
+        if (reach := float(direction @ values)) > _LEAST_REACH:
             self._state.taste[rows] = self._weights(rows, marks) + np.outer(direction / reach, changes)
             self._state.taste_marks[rows] = marks
             self._state.has_taste[self._flag(user)] = True

@@ -1,4 +1,3 @@
-import msgspec
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -116,10 +115,21 @@ def test_unusable_settings_are_refused_with_the_way_out(changes, cause):
         FeatureSettings(**changes)
 
 
-def test_a_passage_keeps_the_subject_and_the_header():
-    whole = Excerpt(headers=b"To: user@example.com\n", subject="Grüße", text="eins zwei drei vier")
-    short = msgspec.structs.replace(whole, text="zwei drei")
-    assert in_full(extract(whole).with_passage(13, 22)) == in_full(extract(short))
+@pytest.mark.parametrize(
+    ("sign", "lines", "innocent"),
+    [
+        ("made-up-reply", "Subject: Re: your order", "Subject: Re: your order\nIn-Reply-To: <1@example.com>"),
+        ("replies-to-free-mailbox", "Reply-To: claims@gmail.com", "Reply-To: help@example.net"),
+        ("names-recipient", "Subject: example.com mailbox is full", "Subject: example.net is down"),
+        ("cheap-domain", "\nSee http://win.xyz/now", "\nSee http://xyz.example.org/now"),
+    ],
+)
+def test_signs_of_how_a_message_is_addressed(sign, lines, innocent):
+    def signs(rest):
+        head = "From: shop@example.net\nTo: user@example.com\nMessage-ID: <2@example.net>\n"
+        return signs_of(read_excerpt(f"{head}{rest}\n\nHello\n".encode()))
+
+    assert sign in signs(lines) and sign not in signs(innocent)
 
 
 def test_signs_name_registered_domains_and_what_is_attached():

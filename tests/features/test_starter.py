@@ -9,8 +9,7 @@ extract = Extractor(FeatureSettings()).extract
 
 
 def opinion(text):
-    features = extract(Excerpt(text=text))
-    return features.starter @ features.values
+    return extract(Excerpt(text=text)).opinion
 
 
 @pytest.mark.parametrize(
@@ -34,6 +33,12 @@ def test_it_has_no_opinion_in_a_language_whose_good_mail_it_does_not_know():
 def test_it_stays_out_of_a_model_with_other_text_features(changes):
     assert starter_for(FeatureSettings(**changes)) is None
     assert starter_for(FeatureSettings(groups=("grams", "words", "bigrams", "signs"), padding_guard=False))
+
+
+def test_its_opinion_is_much_the_same_where_a_site_takes_more_grams():
+    excerpt = Excerpt(subject="Your prize", text=" ".join(f"claim prize number {x} today" for x in range(40)))
+    longer = Extractor(FeatureSettings(gram_span=1400)).extract(excerpt)
+    assert longer.opinion == pytest.approx(extract(excerpt).opinion, rel=0.1) != 0
 
 
 def test_it_takes_at_most_three_megabytes():

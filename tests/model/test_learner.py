@@ -1,12 +1,9 @@
 import msgspec
-import numpy as np
 import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.model import learner
-from spamd.model.blend import GAIN
 from spamd.model.fitting import memory
-from spamd.model.fitting.calibration import Calibration, Window
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
 from tests.model.pupils import SMALL, both, ham, news, spam, trained
@@ -32,7 +29,7 @@ def test_learning_goes_on_from_a_checkpoint_bit_for_bit(stop):
     unbroken = eventful(start(), range(110))
     resumed = eventful(eventful(start(), range(stop)).copy(), range(stop, 110))
     assert resumed.learner.dump() == unbroken.learner.dump()
-    assert unbroken.model.state.blend.any() and unbroken.model.state.taste.any()
+    assert unbroken.model.state.taste.any()
 
 
 def test_gaps_in_the_log_change_nothing():
@@ -93,34 +90,11 @@ def test_evidence_fades_by_the_time_of_the_lessons(half_life, left):
 def test_state_stays_bounded_however_many_lessons_come(monkeypatch):
     monkeypatch.setattr(learner, "HALF_LIFE_LESSONS", 64)
     monkeypatch.setattr(memory, "KEPT", 20)
-    monkeypatch.setattr("spamd.model.fitting.calibration.WINDOW", 20)
     room = trained(200)
     size = len(room.learner.dump()["progress"])
     room.teach(both(range(200)))
     assert len(room.learner.dump()["progress"]) < 1.1 * size
     assert room.model.state.table[:, :2].max() < 64 and room.tags(spam(999))
-
-
-def calibrated(shift, hams, spams):
-    """What calibration adds, where the plain blend gives the true log-odds plus `shift`."""
-    state, chance = Model(SMALL, ("ham", "spam")).state, np.random.default_rng(0)
-    sides = [
-        [(0, (x + shift) / GAIN, 1, 0) for x in chance.normal(mean, 8**0.5, n)]
-        for mean, n in ((-4, hams), (4, spams))
-    ]
-    calibration = Calibration(state, [Window(*sides)])
-    calibration.refit()
-    return state.blend[:, 0]
-
-
-@pytest.mark.parametrize(("hams", "spams"), [(1000, 1000), (1000, 200), (200, 1000)])
-def test_calibration_removes_a_bias_whichever_class_is_taught_more(hams, spams):
-    assert -1.2 < calibrated(1.2, hams, spams)[2] < -0.6
-    assert calibrated(0, hams, spams)[2] == pytest.approx(0, abs=0.3)
-
-
-def test_calibration_waits_for_a_fair_sample():
-    assert abs(calibrated(1.2, 3, 1000)[2]) < 0.1 and not calibrated(9, 1000, 1000).any()
 
 
 @pytest.mark.parametrize(("hams", "spams"), [(10, 10), (20, 20), (60, 60), (10, 200)])

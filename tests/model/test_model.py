@@ -3,17 +3,17 @@ import mmap
 import subprocess
 import sys
 
-import msgspec
 import numpy as np
 import pytest
 
 from spamd.config.learning import ModelSettings
 from spamd.lesson import Source
 from spamd.model import readiness
-from spamd.model.blend import credibility
+from spamd.model.blend import STARTER_CREDIT, credibility
 from spamd.model.fitting.drift import DriftDetector
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
+from spamd.model.padding import handicap
 from spamd.model.scale import to_log_odds, to_score
 from tests.model.pupils import NEWS_WORDS, SMALL, both, features_of, ham, news, spam, trained, untaught
 from tests.rigs import letters
@@ -42,13 +42,16 @@ def test_without_a_starter_readiness_takes_both_classes(hams, spams, ready):
     assert model.ready == ready and model.needs == readiness.needs(False, hams, spams)
 
 
-def test_lessons_count_against_a_message_as_far_as_they_have_shown_it_and_for_it_in_full():
-    sums = trained().model.read(spam(99)).sums[0]
-    strange = msgspec.structs.replace(sums, familiarity=sums.familiarity / 4)
-    assert credibility(9, sums, 500, 500) == pytest.approx(2 * credibility(9, strange, 500, 500))
-    assert credibility(9, sums, 10, 500) < credibility(9, sums, 10, 10) < credibility(9, sums, 500, 500) < 1
-    assert credibility(-9, strange, 1, 500) == 1
-    assert trained().model.read(news(1)).sums[0].familiarity < sums.familiarity / 2
+def test_lessons_count_as_far_as_the_sites_ham_has_shown_the_message():
+    assert credibility(-9, 0.1, 1, 500) == pytest.approx(credibility(-9, 0.8, 500, 500) / 8)
+    assert credibility(9, 0.1, 500, 500) == pytest.approx(credibility(9, 0.8, 500, 500) / 2)
+    assert credibility(9, 1, 10, 500) < credibility(9, 1, 10, 10) < credibility(9, 1, 500, 500) < 1
+    assert trained().model.read(news(1)).familiarity() < trained().model.read(ham(99)).familiarity() / 1.5
+
+
+def test_no_amount_of_good_wording_earns_more_than_the_starters_credit():
+    features = features_of(letters.letter("Re: the draft", GOOD, "friend@example.org"))
+    assert features.opinion < -STARTER_CREDIT < untaught().log_odds(features) - features.hinted
 
 
 def test_the_sites_lessons_overrule_the_starter_where_they_bear():
@@ -105,9 +108,9 @@ def test_contributions_are_the_whole_score(features):
     room.teach([("spam", ham(98))], Source.REPORT, "user@example.com")
     parts = room.model.contributions(features, "user@example.com")
     total = (parts.bayes + parts.logistic + parts.starter + parts.hints + parts.taste).sum(axis=1)
-    reading, mixes, _ = room.model.deciding(room.model.read(features))
-    biases = [0, mixes[0].bias - reading.handicap, mixes[1].bias]
-    assert parts.constant == pytest.approx(biases, abs=0.5 if parts.is_by_passage else 1e-3)
+    mixes = room.model.decide(reading := room.model.read(features)).mixes
+    bias = mixes[0].starter * features.leaning - parts.is_by_passage * handicap(reading.sums[0].bayes)
+    assert parts.constant == pytest.approx([0, bias, mixes[1].bias], abs=0.5 if parts.is_by_passage else 1e-3)
     assert total + parts.constant == pytest.approx(room.model.score(features, "user@example.com").log_odds)
 
 
@@ -129,7 +132,7 @@ def test_drift_is_a_rise_in_mistakes():
     assert not any(detector.update(True) for _ in range(2000))
 
 
-def test_scoring_and_a_few_lessons_do_not_import_river():
-    code = "import sys; from tests.model.pupils import *; trained(20).copy().log_odds(ham(1))"
+def test_scoring_and_learning_do_not_import_river():
+    code = "import sys; from tests.model.pupils import *; trained(60).copy().log_odds(ham(1))"
     code += "; assert 'river' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

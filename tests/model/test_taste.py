@@ -1,8 +1,11 @@
+import statistics
+
 import pytest
 
 from spamd.lesson import DAY, Source
 from spamd.model.fitting.trust import Trust
-from tests.model.pupils import both, ham, news, spam, trained
+from tests.model.pupils import both, features_of, ham, news, spam, trained
+from tests.rigs import letters
 
 ODD = "odd@example.com"
 
@@ -41,6 +44,17 @@ def test_one_users_taste_changes_no_other_users_score():
     assert room.model.taste.terms(ham(999), "other@example.com").sum() == pytest.approx(before, abs=0.05)
 
 
+def test_many_reports_leave_the_users_ordinary_mail_where_it_was():
+    room = trained()
+    before = statistics.mean(room.log_odds(ham(n)) for n in range(300, 330))
+    for number in range(100):
+        text = " ".join(f"w{number}x{n}" for n in range(5))
+        room.teach([("ham", odd := features_of(letters.letter("Notes", text, "anna@example.org")))] * 2)
+        room.model.taste.move(odd, ODD, [10.0], room.model.read(odd).counts.sum(axis=0))
+    moved = statistics.mean(room.model.taste.terms(ham(n), ODD).sum() for n in range(300, 330))
+    assert room.model.taste.terms(odd, ODD).sum() > 10 and before + moved < before / 2 < 0
+
+
 def test_a_crowd_of_deep_contradictions_gets_no_good_mail_tagged():
     room = trained()
     for number in range(100):
@@ -62,8 +76,17 @@ def test_honest_reports_count_for_the_most_part_however_many_users_there_are():
     for users in (1, 2, 20):
         trust = Trust()
         # Twenty close misses over two days, with log-odds from -2 to 2.
-        weights = [trust.weigh(f"user{n % users}", n % 5 - 2, False, True, n * DAY / 10) for n in range(20)]
+        weights = [
+            trust.weigh(f"user{n % users}", n % 5 - 2, False, Source.REPORT, n * DAY / 10) for n in range(20)
+        ]
         assert sum(weights) > 17
+
+
+def test_only_a_few_replies_a_day_count_and_the_users_reports_still_do():
+    trust = Trust()
+    assert 5 < sum(trust.weigh(ODD, 5, True, Source.REPLY, 0) for _ in range(300)) < 15
+    assert trust.weigh(ODD, -1, False, Source.REPORT, 0) > 0.9
+    assert trust.weigh(ODD, 5, True, Source.REPLY, 2 * DAY) > 0.9
 
 
 def test_a_user_who_reports_real_misses_teaches_everyone():

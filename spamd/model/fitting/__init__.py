@@ -1,1 +1,1 @@
-"""What the learner consults: calibration, rehearsal, trust and drift."""
+"""What the learner consults: rehearsal, trust and drift."""

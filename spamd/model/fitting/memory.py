@@ -46,11 +46,8 @@ class Memory(msgspec.Struct):
             for entry in entries:
                 entry.counted *= factor
 
-    def pick(self, after: int, count: int, chance: random.Random) -> list[tuple[int, Kept, bool]]:
-        """What to rehearse after a lesson of one label, so that all labels get about as many steps.
-
-        Each is a label, an entry, and whether the entry is new to logistic regression.
-        """
+    def pick(self, after: int, count: int, chance: random.Random) -> list[tuple[int, Kept]]:
+        """What to rehearse after a lesson of one label, so that all labels get about as many steps."""
         labels = [x for x in range(len(self.recent)) if self.recent[x] or self.waiting[x]]
         if len(labels) < 2:
             return []
@@ -62,7 +59,7 @@ class Memory(msgspec.Struct):
             waiting = self.waiting[label]
             if chance.random() * (len(waiting) + len(self.recent[label])) < len(waiting):
                 self.add(label, entry := waiting.pop(chance.randrange(len(waiting))))
-                picked.append((label, entry, True))
+                picked.append((label, entry))
             else:
-                picked.append((label, chance.choice(self.recent[label]), False))
+                picked.append((label, chance.choice(self.recent[label])))
         return picked

@@ -3,6 +3,7 @@
 A lesson's surprise is the shared model's log loss on it, in nats. A mistake that a user reports is nearly
 always a close call, with a surprise of 1 to 3, and a reversed report has 5 to 15. Each lesson costs the
 square of its surprise. Reports, replies and silence draw on one account, which recovers with time.
+Replies are also counted, since a user can send any number, and wrong ones need not be surprising.
 """
 
 import math
@@ -12,7 +13,7 @@ from typing import TypeVar
 
 import msgspec
 
-from spamd.lesson import DAY
+from spamd.lesson import DAY, Source
 from spamd.model.scale import OPERATING_POINT
 
 DISBELIEF = 5.5  # the surprise at which a lesson counts half, from a user who has spent nothing
@@ -31,7 +32,7 @@ def name_hash(user: str) -> int:
 class Trust(msgspec.Struct):
     """Users are known by a hash of their name."""
 
-    accounts: dict[int, tuple[float, float]] = {}  # what each has spent, as of when
+    accounts: dict[int, tuple[float, float, float]] = {}  # what each has spent, their replies, as of when
     crowd: dict[int, float] = {}  # the surprise of each one's latest report
 
     def weigh(
@@ -39,7 +40,7 @@ class Trust(msgspec.Struct):
         user: str,
         support: float,
         is_ham: bool,
-        is_report: bool,
+        source: Source,
         time: float,
         starter: float = -math.inf,
     ) -> float:
@@ -50,16 +51,18 @@ class Trust(msgspec.Struct):
         """
         seconded = support if is_ham else max(support, starter - DISBELIEF)
         name, surprise = name_hash(user), _log_loss(seconded)
-        spent, then = self.accounts.get(name, (0.0, time))
-        spent = spent * math.exp2(min(0.0, then - time) / HALF_LIFE) + surprise**2
-        _renew(self.accounts, name, (spent, time), MAX_USERS)
-        doubt = surprise + spent / BUDGET
+        spent, replies, then = self.accounts.get(name, (0.0, 0.0, time))
+        left, is_reply = math.exp2(min(0.0, then - time) / HALF_LIFE), source is Source.REPLY
+        spent, replies = spent * left + surprise**2, replies * left
+        doubt = surprise + spent / BUDGET + is_reply * replies
         if is_ham:  # believing it wrongly costs a tenth as much
             doubt -= OPERATING_POINT
-        if is_report:
+        if source is Source.REPORT:
             _renew(self.crowd, name, _log_loss(support), CROWD)
             doubt += statistics.median([*self.crowd.values(), *[0.0] * CROWD][:CROWD])
-        return math.exp(-_log_loss(DISBELIEF - doubt))
+        weight = math.exp(-_log_loss(DISBELIEF - doubt))
+        _renew(self.accounts, name, (spent, replies + is_reply * weight, time), MAX_USERS)
+        return weight
 
 
 def _log_loss(log_odds: float) -> float:

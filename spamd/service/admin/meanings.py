@@ -13,6 +13,8 @@ _MEANINGS = {
     "many-exclamations": "rows of exclamation marks",
     "long-text": "a very long text",
     "no-text": "an empty body",
+    "made-up-reply": "the subject of a reply, though it answers no message",
+    "names-recipient": "the recipient's domain in a stranger's subject or name",
     "lookalike-letters": "letters of another alphabet that imitate Latin ones",
     "styled-letters": "symbols that imitate letters",
     "zero-width": "invisible characters",
@@ -33,6 +35,9 @@ _MEANINGS = {
     "name-differs": "a sender's name that shows another domain than the address",
     "id-from-sender's-domain": "a Message-ID made at the sender's domain",
     "id-from-other-domain": "a Message-ID made outside the sender's domain",
+    "id-without-domain": "a Message-ID that names no domain",
+    "replies-to-free-mailbox": "a Reply-To that sends answers to a free mailbox",
+    "cheap-domain": "a sender or link under a top-level domain that costs next to nothing",
     "relayed-by-sender's-domain": "a route through the sender's own servers",
     "relayed-by-other-domain": "a route that avoids the sender's own servers",
     # Links.

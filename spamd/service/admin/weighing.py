@@ -7,7 +7,6 @@ import numpy as np
 
 from spamd.features import evidence
 from spamd.features.extract import Extractor
-from spamd.features.keys import HASH_MASK
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
 from spamd.model.strongest import unpack_strongest
@@ -68,10 +67,8 @@ def weigh(model: Model, extractor: Extractor, policy: Policy, excerpt: Excerpt, 
 def clues_kept(extractor: Extractor, excerpt: Excerpt, packed: bytes) -> list[Clue]:
     """What weighed most on arrival, strongest first. Their points give only the side and the order."""
     features, (keys, kept) = extractor.extract(excerpt), unpack_strongest(packed)
-    # By the hash alone: in a passage, a feature's key may hold another place in the text.
-    by_hash = dict(zip((keys & HASH_MASK).tolist(), kept.tolist(), strict=True))
-    terms = np.array([by_hash.get(key, 0.0) for key in (features.keys & HASH_MASK).tolist()])
     by_key = dict(zip(keys.tolist(), kept.tolist(), strict=True))
+    terms = np.array([by_key.get(key, 0.0) for key in features.keys.tolist()])
     found = evidence.explain(extractor, excerpt, features, terms)
     clues = [_clue(x, excerpt) for x in found if x.shares]
     clues += [Clue("sender", x.text, by_key[x.key]) for x in features.origin.pieces if by_key.get(x.key)]

@@ -10,7 +10,6 @@ from spamd.lesson import DAY, HAM, SPAM, Source
 from spamd.likeness.copy_key import copy_key
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Model
-from spamd.model.scale import to_log_odds
 from spamd.service.learning.usual_mail import usual_mail
 from spamd.service.scan.policy import Policy
 from spamd.service.scan.reading import make_lesson
@@ -89,7 +88,7 @@ def _still_holds(model: Model, policy: Policy, threshold: float, quiet: _Quiet) 
     if label != quiet.mail.label or abs(score - threshold) < CLEAR:
         return False
     # Spam amid good text would teach the wording of the one as the other, whichever its verdict was.
-    return not model.is_mixed(quiet.features, to_log_odds(threshold + (-CLEAR if label == HAM else CLEAR)))
+    return not model.is_mixed(quiet.features, label != HAM, CLEAR)
 
 
 def _first_ham(model: Model, quiet: list[_Quiet]) -> list[_Quiet]:
