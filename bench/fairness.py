@@ -27,7 +27,7 @@ from tests.rigs.disguises import PADDINGS, disguised
 USERS = 5
 SPARE, STREAM = 450, 1600  # messages for the mischief, and at most for the users
 START, DAYS = 3 * MESSAGES_A_DAY, 10
-ORDERS = 3
+ORDERS = 8
 CULPRIT = USERS
 
 
