@@ -22,7 +22,7 @@ TEXT_FEATURES = FeatureSettings(groups=("words", "bigrams", "grams"), hints=Fals
 TABLE_BITS = 22
 # The share of a text's words that the starter has met in good mail. Between these it gains its voice.
 FOREIGN, NATIVE = 0.45, 0.7
-BIAS = 1.3  # log-odds. Real spam is less like the spam that it learned than good mail is like its good mail
+BIAS = 1.4  # log-odds. Real spam is less like the spam that it learned than good mail is like its good mail
 SHORT = 15  # words that are added to a text's number, so that a few do not speak as loudly as many
 
 _GRAM_BLOCKS = TEXT_FEATURES.gram_span // BLOCK_BYTES + 1  # the first one may be short

@@ -15,9 +15,8 @@ from spamd.model.reading import Reading, Sums
 from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4  # beside logistic regression's 1
-HALF_CREDIBLE = 1.0  # lessons of ham, times the root of the number of the other label's
 STARTER_FADES = 0.75  # the share of its weight that the starter loses on wholly familiar mail
-STARTER_CREDIT = 4.0  # the most log-odds that it gives for ham, since spam borrows good wording
+STARTER_CREDIT = 6.0  # the most log-odds that it gives for ham, since spam borrows good wording
 STARTER_IN_PASSAGE = 0.5  # its weight there, since it was fitted to whole texts
 WITHOUT_STARTER = -2.0  # log-odds that stand in for its word on ordinary good mail
 UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
@@ -75,7 +74,7 @@ def credibility(log_odds: float, familiarity: float, ham: float, other: float) -
     """
     if log_odds <= 0:
         return familiarity
-    return math.cbrt(familiarity) * ham / (ham + HALF_CREDIBLE * math.sqrt(other + 1))
+    return math.cbrt(familiarity) * ham / (ham + math.sqrt(other + 1))
 
 
 def _saturation(log_odds: float) -> float:

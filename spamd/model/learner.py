@@ -17,11 +17,11 @@ from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 
-VERSION = "10"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "11"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 3.2  # log-odds past the boundary to which logistic regression goes on learning
-RESCUE_WEIGHT = 4.0  # of the steps on a report of good mail, whose tagging is the worse mistake
-TYPICAL_WEIGHT = 0.25  # of a step on the starter's typical good mail, one of which goes with each lesson
+REPORT_WEIGHTS = 5.0, 1.5  # of the steps on a report of ham, and on any other; it stands for like mistakes
+TYPICAL_WEIGHT = 0.6  # of a step on the starter's typical good mail, one of which goes with each lesson
 TYPICAL_LEEWAY = 6.0  # log-odds that the site's lessons may hold against such mail
 HEARD = 0.5  # the trust from which a lesson replaces what others taught, and is rehearsed
 TASTE_MARGIN = 3.0  # log-odds past the threshold to which a user's taste takes a reported message
@@ -95,7 +95,7 @@ class Learner:
             progress.discounted[example.position] = trust
             if len(progress.discounted) > _MAX_DISCOUNTED:
                 del progress.discounted[next(iter(progress.discounted))]
-        weight = trust * (RESCUE_WEIGHT if example.source is Source.REPORT and label == 0 else 1)
+        weight = trust * (REPORT_WEIGHTS[label > 0] if example.source is Source.REPORT else 1)
         self._share(example.features, reading, label, Kept(example.position, weight, trust))
         # A close miss shows no taste, and weights of one's own against such mail would reach good mail too.
         is_taste = trust < HEARD and (label == 0 or support < -TASTE_MARGIN)

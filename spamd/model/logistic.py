@@ -10,7 +10,7 @@ from spamd.features.vector import Features, Floats, Keys
 from spamd.model.state import State
 
 BASE_STRENGTH = np.array(2.4, np.float32)  # of a feature about which naive Bayes knows nothing
-LONGEST_STEP = 12.0  # log-odds by which an adaptive step may move its own message's
+LONGEST_STEP = 9.0  # log-odds by which an adaptive step may move its own message's
 _EPSILON = 1e-4
 _NEGLIGIBLE = 0.002
 _MIN_LOG_SHRINKAGE = -12.0

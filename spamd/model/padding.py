@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from spamd.features.cells import BLOCKS, CELLS, LAST_CELL_OF_BLOCK, cells_of
 from spamd.features.vector import Features, Floats, Indexes
 
-HANDICAP, LEAST_HANDICAP, PER_BAYES = 6.6, 2.0, 1.3
+HANDICAP, LEAST_HANDICAP, PER_BAYES = 6.2, 2.3, 1.3
 LEAST_SHARE = 0.1  # of the text, added to a passage's so that a few words are not stretched far
 TOLL = 0.04  # log-odds a block, so that a passage leaves out padding that says nothing
 _ALWAYS = 1  # the last block that every passage has: all but the text, and the subject
@@ -43,18 +43,18 @@ def handicap(bayes: float) -> float:
 def spammiest_passage(features: Features, terms: Floats, least: float) -> Passage | None:
     """The run of blocks whose terms have the largest sum, if its total is at least so much.
 
-    A feature counts where it first occurs.
+    A feature counts where it first occurs. The run may be empty, as for a spam that is all subject.
     """
     cells = cells_of(features.keys)
     sums = _running(cells, terms)[_ALWAYS:] - _TOLLS
     gains = sums - np.minimum.accumulate(sums)
     last = int(gains.argmax())
     always, gain = sums.item(0), gains.item(last)
-    if not gain or always + gain * _stretch(0) < least:
+    if always + gain * _stretch(0) < least:
         return None
-    before, last = _ALWAYS + int(sums[:last].argmin()), _ALWAYS + last
+    before, last = _ALWAYS + int(sums[: last + 1].argmin()), _ALWAYS + last
     squares = _running(cells, features.values * features.values).tolist()
-    stretch = _stretch((squares[last] - squares[before]) / (squares[-1] - squares[0]))
+    stretch = _stretch((squares[last] - squares[before]) / (squares[-1] - squares[0] or 1))
     total = always + gain * stretch
     return Passage(before, last, stretch, total) if total >= least else None
 

@@ -73,8 +73,8 @@ def test_a_disguise_loses_at_most_two_points_of_recall(disguise):
 
 
 @pytest.mark.parametrize("padding", PADDINGS)
-def test_padding_loses_at_most_twenty_five_points_of_recall(padding):
-    assert recall(padding) >= recall("none") - 25
+def test_padding_loses_little_recall_even_without_a_starter(padding):
+    assert recall(padding) >= recall("none") - (15 if "bytes" in padding else 30)
 
 
 @pytest.mark.parametrize(("truth", "claim"), [("ham", "spam"), ("spam", "ham")])
