@@ -84,7 +84,7 @@ class Starter:
         codes = self._table.take(rows_of(keys))
         codes *= _IS_READ.take(cells)
         words = codes[IS_WORD.take(cells)]
-        known = np.count_nonzero(words & 1) / max(1, len(words))
+        known = int(np.count_nonzero(words & 1)) / max(1, len(words))
         voice = min(1.0, max(0.0, (known - FOREIGN) / (NATIVE - FOREIGN)))
         terms: Floats = self._weights.take(codes)
         terms *= voice * loudness(len(words))

@@ -6,7 +6,8 @@ from spamd.model import learner
 from spamd.model.fitting import memory
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
-from tests.model.pupils import SMALL, both, ham, news, spam, trained
+from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained
+from tests.rigs import letters
 from tests.rigs.classroom import Classroom
 
 
@@ -30,6 +31,14 @@ def test_learning_goes_on_from_a_checkpoint_bit_for_bit(stop):
     resumed = eventful(eventful(start(), range(stop)).copy(), range(stop, 110))
     assert resumed.learner.dump() == unbroken.learner.dump()
     assert unbroken.model.state.taste.any()
+
+
+@pytest.mark.parametrize("known", range(4, 9))
+def test_a_checkpoint_is_written_after_a_report_however_much_the_starter_knows_of_it(known):
+    words = ["please", "send", "your", "bank", "details", "for", "the", "prize"][:known]
+    features = features_of(letters.letter("Zqa", " ".join([*words, "zqb zqc zqd"]), "x@example.net"))
+    room = trained(5).teach([("spam", features)], Source.REPORT, "user@example.com")
+    assert room.copy().log_odds(features) == room.log_odds(features)
 
 
 def test_gaps_in_the_log_change_nothing():
