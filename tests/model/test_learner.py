@@ -1,12 +1,13 @@
 import msgspec
 import pytest
 
+from spamd.features.starter import BIAS
 from spamd.lesson import DAY, Source
 from spamd.model import learner
 from spamd.model.fitting import memory
 from spamd.model.learner import Example, Learner
 from spamd.model.model import Model
-from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained
+from tests.model.pupils import SMALL, both, features_of, ham, news, spam, trained, untaught
 from tests.rigs import letters
 from tests.rigs.classroom import Classroom
 
@@ -33,12 +34,11 @@ def test_learning_goes_on_from_a_checkpoint_bit_for_bit(stop):
     assert unbroken.model.state.taste.any()
 
 
-@pytest.mark.parametrize("known", range(4, 9))
-def test_a_checkpoint_is_written_after_a_report_however_much_the_starter_knows_of_it(known):
-    words = ["please", "send", "your", "bank", "details", "for", "the", "prize"][:known]
-    features = features_of(letters.letter("Zqa", " ".join([*words, "zqb zqc zqd"]), "x@example.net"))
-    room = trained(5).teach([("spam", features)], Source.REPORT, "user@example.com")
-    assert room.copy().log_odds(features) == room.log_odds(features)
+def test_a_checkpoint_is_written_after_a_report_in_a_language_that_the_starter_half_knows():
+    text = "please send your bank details zqb zqc zqd"
+    features = features_of(letters.letter("Zqa", text, "x@example.net"))
+    room = untaught().teach([("spam", features), ("ham", features)], Source.REPORT, "user@example.com")
+    assert 0 < features.leaning < BIAS and room.copy().log_odds(features) == room.log_odds(features)
 
 
 def test_gaps_in_the_log_change_nothing():

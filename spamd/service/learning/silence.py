@@ -18,6 +18,7 @@ from spamd.store.records import Mail, first_id
 from spamd.store.store import Store
 
 CLEAR = 2.0  # points from the threshold
+MIXED = 2.5  # log-odds of a passage against the verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +89,7 @@ def _still_holds(model: Model, policy: Policy, threshold: float, quiet: _Quiet) 
     if label != quiet.mail.label or abs(score - threshold) < CLEAR:
         return False
     # Spam amid good text would teach the wording of the one as the other, whichever its verdict was.
-    return not model.is_mixed(quiet.features, label != HAM, CLEAR)
+    return not model.is_mixed(quiet.features, label != HAM, MIXED)
 
 
 def _first_ham(model: Model, quiet: list[_Quiet]) -> list[_Quiet]:
