@@ -13,7 +13,8 @@ from spamd.failures import ReportRefused
 from spamd.forwards.head import read_head
 from spamd.forwards.matching import find_originals
 from spamd.forwards.report import read_report
-from spamd.mail.edits import Edits, splice
+from spamd.mail.edits.splicing import splice
+from spamd.mail.edits.writing import Edits
 from spamd.mail.reader import read_excerpt
 from tests.mail import hostile
 from tests.rigs import forwarding

@@ -9,7 +9,7 @@ import msgspec
 from spamd.config.settings import Label, Settings
 from spamd.failures import Failure
 from spamd.lesson import DAY, Source
-from spamd.mail.edits import splice
+from spamd.mail.edits.splicing import splice
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Scores
 from spamd.service.clock import SimulatedClock

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from spamd.mail.mime.fields import find_body, first_values, message_start, unfolded_lines
 from spamd.mail.provenance import Provenance, read_provenance
 

@@ -11,7 +11,7 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.failures import ReportRefused, StoreUnavailable, TemporaryFailure, describe_fault
 from spamd.likeness.sketch import sketch
-from spamd.mail.edits import Edits
+from spamd.mail.edits.writing import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
 from spamd.mail.reader import Outline

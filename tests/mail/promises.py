@@ -10,7 +10,9 @@ from spamd.forwards.report import read_report
 from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
 from spamd.likeness.sketch import SKETCH_BYTES, sketch
-from spamd.mail.edits import Edits, header_changes, splice
+from spamd.mail.edits.changes import header_changes
+from spamd.mail.edits.splicing import splice
+from spamd.mail.edits.writing import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.provenance import read_provenance
 from spamd.mail.reader import read_excerpt

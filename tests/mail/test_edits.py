@@ -3,15 +3,11 @@ import email.policy
 
 import pytest
 
-from spamd.mail.edits import (
-    Change,
-    Edits,
-    header_changes,
-    spam_id_of,
-    splice,
-    untagged_reply,
-    untagging_changes,
-)
+from spamd.mail.edits.changes import Change, header_changes
+from spamd.mail.edits.spam_id import spam_id_of
+from spamd.mail.edits.splicing import splice
+from spamd.mail.edits.untagging import untagged_reply, untagging_changes
+from spamd.mail.edits.writing import Edits
 
 TAG = Edits(tag="[SPAM] ", strip=True)
 

@@ -6,7 +6,8 @@ import pytest
 from spamd.likeness.copy_key import copy_key
 from spamd.likeness.identity import identity
 from spamd.mail.domains import link_host, registered_domain
-from spamd.mail.edits import Edits, splice
+from spamd.mail.edits.splicing import splice
+from spamd.mail.edits.writing import Edits
 from spamd.mail.reader import read_excerpt
 
 LETTER = b"""\

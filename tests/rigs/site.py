@@ -4,7 +4,7 @@ import msgspec
 
 from spamd.config.settings import Settings
 from spamd.lesson import Source
-from spamd.mail.edits import splice
+from spamd.mail.edits.splicing import splice
 from spamd.service.clock import SimulatedClock
 from spamd.service.envelope import Envelope
 from spamd.service.scan.reading import make_lesson

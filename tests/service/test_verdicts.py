@@ -3,7 +3,7 @@ import math
 import pytest
 
 from spamd.lesson import DAY
-from spamd.mail.edits import splice
+from spamd.mail.edits.splicing import splice
 from spamd.service.envelope import Envelope
 from spamd.service.scan import mirror
 from spamd.service.scan.copies import Copies

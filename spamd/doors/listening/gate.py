@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from spamd.config.settings import Settings
 from spamd.failures import TemporaryFailure
-from spamd.mail.edits import Edits
+from spamd.mail.edits.writing import Edits
 
 if TYPE_CHECKING:
     from spamd.senders.inquiry import Verifier

@@ -9,7 +9,8 @@ from spamd.doors.listening.routing import ReportRouter
 from spamd.doors.listening.scanner import Scanner
 from spamd.doors.milter.packets import CONTINUE, DISCARD, refusal, remove_recipient
 from spamd.doors.milter.session import Message
-from spamd.mail.edits import MAX_CHANGES, header_changes, untagging_changes
+from spamd.mail.edits.changes import MAX_CHANGES, header_changes
+from spamd.mail.edits.untagging import untagging_changes
 from spamd.service.envelope import Envelope
 from spamd.service.service import Incoming, Service
 

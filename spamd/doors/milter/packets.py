@@ -9,7 +9,7 @@ import struct
 from dataclasses import dataclass
 
 from spamd.doors.listening.answers import Answer
-from spamd.mail.edits import Change
+from spamd.mail.edits.changes import Change
 
 MAX_PACKET = 1 << 20  # a body chunk is at most 64 KiB, and Postfix cuts a header field at 100 KiB
 

@@ -18,7 +18,8 @@ from spamd.doors.smtp.next_hop import Pieces
 from spamd.doors.smtp.originals import with_proven_originals
 from spamd.doors.smtp.proxy import DOT_SECONDS, RCPT_SECONDS, Proxy
 from spamd.doors.smtp.reply import Reply
-from spamd.mail.edits import splice, untagged_reply
+from spamd.mail.edits.splicing import splice
+from spamd.mail.edits.untagging import untagged_reply
 from spamd.mail.login import without_login
 from spamd.service.envelope import Envelope
 from spamd.service.scan.copies import Copies

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from spamd.doors.spamc.request import Request
-from spamd.mail.edits import splice
+from spamd.mail.edits.splicing import splice
 from spamd.service.service import Scan
 
 Pieces = Iterable[bytes | memoryview]

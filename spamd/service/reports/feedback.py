@@ -10,7 +10,7 @@ from spamd.forwards.matching import Original, find_original, find_originals
 from spamd.forwards.report import read_report
 from spamd.lesson import Source
 from spamd.likeness.identity import identity
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from spamd.service.clock import Clock
 from spamd.service.envelope import Envelope
 from spamd.service.reports import receipts

@@ -6,7 +6,7 @@ import msgspec
 
 from spamd.config.settings import Settings
 from spamd.lesson import SPAM
-from spamd.mail.edits import Edits
+from spamd.mail.edits.writing import Edits
 from spamd.mail.excerpt import Excerpt
 from spamd.model.model import Scores
 

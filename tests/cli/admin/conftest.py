@@ -6,7 +6,7 @@ import yaml
 from click.testing import CliRunner
 
 from spamd.cli.root import cli
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from spamd.service.clock import Clock, SimulatedClock
 from tests.rigs.site import Site
 

@@ -12,7 +12,7 @@ import msgspec
 from spamd.config.settings import Settings
 from spamd.doors.listening.gate import Gate
 from spamd.doors.smtp.door import SmtpDoor
-from spamd.mail.edits import Edits
+from spamd.mail.edits.writing import Edits
 from spamd.service.scan.reading import Reader
 from spamd.service.service import Scan
 from spamd.service.users.names import Users

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from spamd.service.admin.logins import LINK_SECONDS, SESSION_SECONDS, Logins
 from tests.doors.web.visitor import Served
 from tests.rigs import letters

@@ -3,7 +3,7 @@
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from tests.doors.web.browser import Browser
 from tests.doors.web.tls_proxy import HOST, nginx
 from tests.rigs import letters

@@ -14,7 +14,7 @@ import uvloop
 from spamd.doors.listening.gate import Gate
 from spamd.doors.web.door import WebDoor
 from spamd.doors.web.vitals import Vitals
-from spamd.mail.edits import spam_id_of
+from spamd.mail.edits.spam_id import spam_id_of
 from spamd.service.admin.logins import Logins
 
 

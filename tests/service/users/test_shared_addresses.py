@@ -2,7 +2,7 @@
 
 import pytest
 
-from spamd.mail.edits import splice
+from spamd.mail.edits.splicing import splice
 from spamd.mail.facts import Fact
 from spamd.service.admin.forgetting import forget
 from spamd.service.envelope import Envelope

@@ -31,7 +31,8 @@ def command(user: str | None, path: str | None, timeout: float, defer: bool) -> 
 
 
 def _without_forgeries(raw: bytes) -> bytes:
-    from spamd.mail.edits import Edits, splice
+    from spamd.mail.edits.splicing import splice
+    from spamd.mail.edits.writing import Edits
 
     settings = local.readable_settings()
     if settings and settings.tagging.trial:  # they are the other filter's

@@ -1,0 +1,1 @@
+"""Header edits, spliced into a message or listed for a milter. No other byte changes."""
