@@ -15,7 +15,7 @@ from spamd.features.tokens import Tokenizer, Tokens
 from spamd.features.vector import Features, Floats, Indexes
 from spamd.mail.excerpt import Excerpt
 
-VERSION = "4"  # raise it with any change to what an excerpt gives, so that models are rebuilt
+VERSION = "5"  # raise it with any change to what an excerpt gives, so that models are rebuilt
 
 # The text's kinds are scaled together, to a length of TEXT_WEIGHT. Each other kind is scaled to its weight.
 WEIGHTS = {

@@ -5,7 +5,7 @@ import re
 from spamd.mail.domains import address_domain, link_domain
 from spamd.mail.excerpt import Excerpt
 from spamd.mail.facts import OF_HISTORY, OF_SENT_MAIL
-from spamd.mail.origin import is_logged_in, reply_address
+from spamd.mail.origin import is_logged_in
 
 MAX_LINKS = 4
 LURE = "lure-from-stranger"
@@ -23,10 +23,9 @@ HINTS = {
     "html-only": 0.3,
     "digits-in-sender": 0.4,
     "no-text": 1.2,
-    "made-up-reply": 1.0,
-    "replies-to-free-mailbox": 1.0,
-    "names-recipient": 0.8,
-    "cheap-domain": 1.0,
+    "made-up-reply": 0.8,
+    "names-recipient": 0.5,
+    "cheap-domain": 0.8,
     "id-without-domain": 0.4,
     "id-from-sender's-domain": -0.2,
     "relayed-by-sender's-domain": -0.2,
@@ -72,9 +71,6 @@ _RISKY_EXTENSIONS = {"exe", "scr", "pif", "bat", "cmd", "js", "vbs", "jar", "lnk
 _REPLY = re.compile(r"(?:re|aw|sv|fwd?|wg|回复|答复|转发) ?[:：]", re.IGNORECASE)
 _THREAD = re.compile(rb"\n(?:in-reply-to|references|thread-index):", re.IGNORECASE)
 _RECIPIENT = re.compile(rb"\nT[oO]:[^@\n]*+@([\w.-]++)")
-_FREE_MAILBOX = re.compile(
-    r"@(?:gmail|yahoo|hotmail|outlook|live|aol|icloud|yandex|gmx|proton(?:mail)?|mail|163|126|qq)\.[a-z.]{2,6}$"
-)
 # Top-level domains that cost next to nothing, and so are bought for one campaign.
 _CHEAP = frozenset(
     "bond buzz cf cfd click cyou ga gq icu ml monster quest rest sbs tk top work xyz".split()  # noqa: SIM905
@@ -140,8 +136,6 @@ def _of_addressing(excerpt: Excerpt, domain: str) -> list[str]:
     signs, headers, subject = [], excerpt.headers, excerpt.subject.lower()
     if excerpt.message_id and subject.startswith(("re:", "回复", "答复")) and not _THREAD.search(headers):
         signs.append("made-up-reply")
-    if _FREE_MAILBOX.search(reply := reply_address(excerpt)) and reply != excerpt.sender:
-        signs.append("replies-to-free-mailbox")
     if to := _RECIPIENT.search(headers):
         host = to[1].decode().lower()
         if not host.endswith(domain) and (host in subject or host in excerpt.sender_name.lower()):

@@ -22,7 +22,8 @@ TEXT_FEATURES = FeatureSettings(groups=("words", "bigrams", "grams"), hints=Fals
 TABLE_BITS = 22
 # The share of a text's words that the starter has met in good mail. Between these it gains its voice.
 FOREIGN, NATIVE = 0.45, 0.7
-BIAS = 1.4  # log-odds. Real spam is less like the spam that it learned than good mail is like its good mail
+BIAS = 1.5  # log-odds for spam, since new spam shares less of its wording with old spam than good mail does
+FEW = 4  # words, with which a text gets half of that
 SHORT = 15  # words that are added to a text's number, so that a few do not speak as loudly as many
 
 _GRAM_BLOCKS = TEXT_FEATURES.gram_span // BLOCK_BYTES + 1  # the first one may be short
@@ -88,7 +89,7 @@ class Starter:
         voice = min(1.0, max(0.0, (known - FOREIGN) / (NATIVE - FOREIGN)))
         terms: Floats = self._weights.take(codes)
         terms *= voice * loudness(len(words))
-        return terms, voice * BIAS
+        return terms, voice * BIAS * len(words) / (len(words) + FEW)
 
 
 def starter_for(settings: FeatureSettings) -> Starter | None:

@@ -15,10 +15,10 @@ from spamd.model.reading import Reading, Sums
 from spamd.model.state import State
 
 BAYES_WEIGHT = 0.4  # beside logistic regression's 1
-STARTER_FADES = 0.75  # the share of its weight that the starter loses on wholly familiar mail
+STARTER_LESSONS = 170  # of ham just like a message, at which the starter keeps half of its weight
 STARTER_CREDIT = 6.0  # the most log-odds that it gives for ham, since spam borrows good wording
 STARTER_IN_PASSAGE = 0.5  # its weight there, since it was fitted to whole texts
-WITHOUT_STARTER = -2.0  # log-odds that stand in for its word on ordinary good mail
+WITHOUT_STARTER = -3.0  # log-odds that stand in for its word on good mail, until there is enough of that
 UNTAUGHT = -30.0  # the log-odds of a further label that has no lesson
 
 
@@ -49,7 +49,8 @@ class Blend:
         """For each label after the first."""
         if not self.is_on:
             return [Mix(1.0)] * len(reading.sums)
-        starter = (1 - STARTER_FADES * familiarity**2) * _saturation(reading.features.opinion)
+        bearing = self._state.taught.item(0) * familiarity**4  # few lessons bear on half-familiar mail
+        starter = _saturation(reading.features.opinion) / (1 + bearing / STARTER_LESSONS)
         return [self._mix(n, x.together, familiarity, starter) for n, x in enumerate(reading.sums, 1)]
 
     def for_passage(self, familiarity: float) -> Mix:
@@ -62,7 +63,8 @@ class Blend:
         if not (ham and other):  # one side alone tells nothing
             bias = 0.0 if is_spam or len(self._is_spam) == 1 else UNTAUGHT
             return Mix(0.0, is_spam, is_spam * starter, bias)
-        bias = 0.0 if state.has_starter.item(0) else starter * WITHOUT_STARTER
+        has_starter = is_spam and state.has_starter.item(0)
+        bias = 0.0 if has_starter else WITHOUT_STARTER * math.cbrt(1 - _enough(ham, other))
         return Mix(credibility(of_lessons, familiarity, ham, other), is_spam, is_spam * starter, bias)
 
 
@@ -74,7 +76,11 @@ def credibility(log_odds: float, familiarity: float, ham: float, other: float) -
     """
     if log_odds <= 0:
         return familiarity
-    return math.cbrt(familiarity) * ham / (ham + math.sqrt(other + 1))
+    return math.cbrt(familiarity) * _enough(ham, other)
+
+
+def _enough(ham: float, other: float) -> float:
+    return ham / (ham + math.sqrt(other + 1))
 
 
 def _saturation(log_odds: float) -> float:

@@ -136,14 +136,15 @@ class Model:
         return Reading(features, columns, counts, found)
 
     def decide(self, reading: Reading) -> Decision:
-        """By the whole, or by a passage that is spam where the whole is not."""
+        """By the whole, or by a passage that is spam, and more so than the whole."""
         features, familiarity = reading.features, reading.familiarity()
         mixes = self.blend.mixes(reading, familiarity)
         log_odds = [mix.log_odds(features, sums) for mix, sums in zip(mixes, reading.sums, strict=True)]
-        if log_odds[0] < OPERATING_POINT and features.has_passages and self._guards_padding:
+        if features.has_passages and self._guards_padding:
             mix = self.blend.for_passage(familiarity)
             rest = mix.bias + mix.starter * features.leaning - handicap(reading.sums[0].bayes)
-            if passage := spammiest_passage(features, self._terms(reading, 0, mix), OPERATING_POINT - rest):
+            least = max(OPERATING_POINT, log_odds[0]) - rest
+            if passage := spammiest_passage(features, self._terms(reading, 0, mix), least):
                 return Decision([mix, *mixes[1:]], [passage.total + rest, *log_odds[1:]], passage)
         return Decision(mixes, log_odds)
 

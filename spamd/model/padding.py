@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from spamd.features.cells import BLOCKS, CELLS, LAST_CELL_OF_BLOCK, cells_of
 from spamd.features.vector import Features, Floats, Indexes
 
-HANDICAP, LEAST_HANDICAP, PER_BAYES = 6.5, 3.0, 1.3
+HANDICAP, LEAST_HANDICAP = 6.5, 3.0
+PER_BAYES = 1.3  # less for each unit of naive Bayes's log-odds for ham
 LEAST_SHARE = 0.1  # of the text, added to a passage's so that a few words are not stretched far
 TOLL = 0.04  # log-odds a block, so that a passage leaves out padding that says nothing
 _ALWAYS = 1  # the last block that every passage has: all but the text, and the subject

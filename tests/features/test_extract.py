@@ -119,7 +119,6 @@ def test_unusable_settings_are_refused_with_the_way_out(changes, cause):
     ("sign", "lines", "innocent"),
     [
         ("made-up-reply", "Subject: Re: your order", "Subject: Re: your order\nIn-Reply-To: <1@example.com>"),
-        ("replies-to-free-mailbox", "Reply-To: claims@gmail.com", "Reply-To: help@example.net"),
         ("names-recipient", "Subject: example.com mailbox is full", "Subject: example.net is down"),
         ("cheap-domain", "\nSee http://win.xyz/now", "\nSee http://xyz.example.org/now"),
     ],

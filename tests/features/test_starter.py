@@ -4,6 +4,8 @@ from spamd.config.learning import FeatureSettings
 from spamd.features.extract import Extractor
 from spamd.features.starter import BUILT_IN, starter_for
 from spamd.mail.excerpt import Excerpt
+from spamd.mail.reader import read_excerpt
+from spamd.model.scale import OPERATING_POINT
 
 extract = Extractor(FeatureSettings()).extract
 
@@ -21,6 +23,12 @@ def opinion(text):
 )
 def test_it_tells_plain_spam_from_plain_conversation(spam, ham):
     assert opinion(spam) > 1 and opinion(ham) < -0.3
+
+
+@pytest.mark.parametrize("subject", ["Photos", "Contract", "Documents", "Call me", "Invoice"])
+def test_a_bare_subject_is_too_little_to_tag(subject):
+    features = extract(read_excerpt(f"From: Anna <anna@example.org>\nSubject: {subject}\n\n".encode()))
+    assert features.hinted > 0 and features.opinion + features.hinted < OPERATING_POINT
 
 
 def test_it_has_no_opinion_in_a_language_whose_good_mail_it_does_not_know():

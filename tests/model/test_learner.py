@@ -38,7 +38,7 @@ def test_a_checkpoint_is_written_after_a_report_in_a_language_that_the_starter_h
     text = "please send your bank details zqb zqc zqd"
     features = features_of(letters.letter("Zqa", text, "x@example.net"))
     room = untaught().teach([("spam", features), ("ham", features)], Source.REPORT, "user@example.com")
-    assert 0 < features.leaning < BIAS and room.copy().log_odds(features) == room.log_odds(features)
+    assert 0 < features.leaning < BIAS / 2 and room.copy().log_odds(features) == room.log_odds(features)
 
 
 def test_gaps_in_the_log_change_nothing():

@@ -34,7 +34,7 @@ _BECAUSE: dict[str, str] = {
 }
 _BY_PASSAGE = " Only one passage of the text counts, because the rest looks like padding."
 _ADJUSTMENTS = {Reason.UNTRAINED: "held back while untrained", Reason.REPORTED: "override"}
-_PLAIN_NAMES = {"baseline": "where every message starts"}
+_PLAIN_NAMES = {"baseline": "what no single clue accounts for"}
 
 
 def plain_name(share: str) -> str:

@@ -36,7 +36,6 @@ _MEANINGS = {
     "id-from-sender's-domain": "a Message-ID made at the sender's domain",
     "id-from-other-domain": "a Message-ID made outside the sender's domain",
     "id-without-domain": "a Message-ID that names no domain",
-    "replies-to-free-mailbox": "a Reply-To that sends answers to a free mailbox",
     "cheap-domain": "a sender or link under a top-level domain that costs next to nothing",
     "relayed-by-sender's-domain": "a route through the sender's own servers",
     "relayed-by-other-domain": "a route that avoids the sender's own servers",

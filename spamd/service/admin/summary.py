@@ -55,7 +55,7 @@ def summary(label: str, is_junk: bool, reason: str, fate: str, clues: Sequence[C
     if of_sender := [x.text for x in own_side if x.kind == "sender" and abs(x.points) >= _TELLING_POINTS]:
         cause = "it " + _listed(of_sender[:MOST_OTHERS], ", and ")
     named = _named([x for x in own_side if x.kind != "sender"])
-    lead = "What also counted" if of_sender else "What counted most" if is_junk else "What spoke for it"
+    lead = "What also counted" if of_sender else "What counted most" if is_junk else "In its favour"
     return f"{opening} {cause}." + (f" {lead}: {named}." if named else "")
 
 

@@ -22,12 +22,22 @@ HERE = Path(__file__).parent
 SETTINGS = (HERE / "0.1.0.yaml").read_text()
 
 
+# An override shows only where the model disagrees.
+only_reports_tag = pytest.mark.parametrize("threshold", [50])
+
+
 @pytest.fixture
-def site(tmp_path, database_url):
+def threshold():
+    return 5
+
+
+@pytest.fixture
+def site(tmp_path, database_url, threshold):
     place(unpack(HERE / "0.1.0.db.gz", tmp_path), database_url)
     settings = yaml.safe_load(SETTINGS) | {"database": database_url, "labels": {"newsletter": {}}}
     settings["feedback"]["secret_addresses"] = True
     settings["policy"]["authserv_id"] = "mx.example.com"
+    settings["tagging"]["threshold"] = threshold
     site = Site(tmp_path, **settings)
     yield site
     site.store.close()
@@ -79,12 +89,14 @@ def test_remembered_mail_is_explained_and_reported_with_the_old_keys(site):
         site.report(forward, f"spam+{mail.REVOKED_KEY}@example.com", COLLEAGUE, trusted=False)
 
 
+@only_reports_tag
 def test_a_report_from_before_attachments_were_read_decides_until_a_later_one(site):
     assert is_tagged_by_a_report(site, mail.statement(1)) and is_tagged_by_a_report(site, mail.statement(2))
     site.report(letters.attached(site.deliver(mail.statement(2))), to="ham@example.com")
     assert not site.verdict(mail.statement(3)).is_spam
 
 
+@only_reports_tag
 def test_so_does_a_report_on_mail_that_was_remembered_then(site):
     assert remembered(site, "reminders").id in site.report(letters.attached(mail.reminder(1))).text
     assert is_tagged_by_a_report(site, mail.reminder(2))
