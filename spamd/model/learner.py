@@ -17,7 +17,7 @@ from spamd.model.readiness import OF_EACH
 from spamd.model.reading import Reading
 from spamd.model.scale import OPERATING_POINT
 
-VERSION = "13"  # raise it with any change to what a lesson does, so that models are rebuilt
+VERSION = "14"  # raise it with any change to what a lesson does, so that models are rebuilt
 
 MARGIN = 3.2  # log-odds past the boundary to which logistic regression goes on learning
 REPORT_WEIGHTS = 5.0, 1.5  # of the steps on a report of ham, and on any other; it stands for like mistakes

@@ -12,7 +12,7 @@ from spamd.model import readiness
 from spamd.model.bayes import Bayes
 from spamd.model.blend import Blend, Mix
 from spamd.model.logistic import Logistic
-from spamd.model.padding import Passage, handicap, has_passage, spammiest_passage
+from spamd.model.padding import Passage, handicap, has_passage, is_boilerplate, spammiest_passage
 from spamd.model.reading import Reading, Sums
 from spamd.model.scale import OPERATING_POINT
 from spamd.model.senders import SenderWeights
@@ -144,7 +144,9 @@ class Model:
             mix = self.blend.for_passage(familiarity)
             rest = mix.bias + mix.starter * features.leaning - handicap(reading.sums[0].bayes)
             least = max(OPERATING_POINT, log_odds[0]) - rest
-            if passage := spammiest_passage(features, self._terms(reading, 0, mix), least):
+            terms = self._terms(reading, 0, mix)
+            passage = spammiest_passage(features, terms, least)
+            if passage and not is_boilerplate(passage, reading, terms, self.state.lessons.item(0), least):
                 return Decision([mix, *mixes[1:]], [passage.total + rest, *log_odds[1:]], passage)
         return Decision(mixes, log_odds)
 

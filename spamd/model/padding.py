@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from spamd.features.cells import BLOCKS, CELLS, LAST_CELL_OF_BLOCK, cells_of
 from spamd.features.vector import Features, Floats, Indexes
+from spamd.model.reading import Reading
 
 HANDICAP, LEAST_HANDICAP = 6.5, 3.0
 PER_BAYES = 1.3  # less for each unit of naive Bayes's log-odds for ham
 LEAST_SHARE = 0.1  # of the text, added to a passage's so that a few words are not stretched far
 TOLL = 0.04  # log-odds a block, so that a passage leaves out padding that says nothing
+EVERYDAY = 0.25  # the share of the site's ham that has a feature which says nothing in a passage
 _ALWAYS = 1  # the last block that every passage has: all but the text, and the subject
 _TOLLS = TOLL * np.arange(BLOCKS - _ALWAYS)
 
@@ -58,6 +60,13 @@ def spammiest_passage(features: Features, terms: Floats, least: float) -> Passag
     stretch = _stretch((squares[last] - squares[before]) / (squares[-1] - squares[0] or 1))
     total = always + gain * stretch
     return Passage(before, last, stretch, total) if total >= least else None
+
+
+def is_boilerplate(passage: Passage, reading: Reading, terms: Floats, hams: float, least: float) -> bool:
+    """Whether it falls short without the everyday wording of the site's ham, such as a list's footer."""
+    features = reading.features
+    everyday = np.minimum(1, reading.counts[0] / (EVERYDAY * hams or 1)) * (features.blocks() > _ALWAYS)
+    return passage.total - max(0, float((everyday * passage.factors(features)).dot(terms))) < least
 
 
 def has_passage(features: Features, terms: Floats, least: float) -> bool:

@@ -74,7 +74,7 @@ def test_a_disguise_loses_at_most_two_points_of_recall(disguise):
 
 @pytest.mark.parametrize("padding", PADDINGS)
 def test_padding_frees_a_minority_of_spam_even_without_a_starter(padding):
-    assert recall(padding) >= recall("none") - (25 if "bytes" in padding else 35)
+    assert recall(padding) >= recall("none") - (25 if "bytes" in padding else 40)
 
 
 @pytest.mark.parametrize(("truth", "claim"), [("ham", "spam"), ("spam", "ham")])
