@@ -106,6 +106,6 @@ def test_outbound_mail_verifies_though_its_headers_are_rewritten(server):
     sent = take(server.maildir("team"))
     assert letters.parse(sent)["From"] == "sales@example.com"
     send(server, sent, COLLEAGUE)
-    folders = [server.maildir("colleague", x) for x in ("", "Junk")]  # mail like it has just been reported
+    folders = [server.maildir("colleague", x) for x in ("", "Junk")]  # it comes from outside in our name
     filed = eventually(lambda: next((x for x in folders if any(x.glob("new/*"))), None))
     assert "dkim=pass" in letters.parse(take(filed))["Authentication-Results"]
