@@ -124,7 +124,7 @@ def _of_sender(excerpt: Excerpt, domain: str) -> list[str]:
         signs.append("id-from-sender's-domain" if maker == domain else "id-from-other-domain")
     if excerpt.message_id and "." not in maker:
         signs.append("id-without-domain")
-    if domain.rpartition(".")[2] in _CHEAP:
+    if _is_cheap(domain):
         signs.append("cheap-domain")
     if (last := headers.rfind(b"Received:")) >= 0:
         is_own = domain and headers.find(domain.encode(), 0, headers.find(b"\n", last)) >= 0
@@ -152,6 +152,10 @@ def _of_links(links: tuple[str, ...], domain: str) -> list[str]:
             signs[0] = "link-to-sender's-domain"
         if target[-1:].isdigit():
             signs.append("link-to-ip-address")
-        elif target.rpartition(".")[2] in _CHEAP:
+        elif _is_cheap(target):
             signs.append("cheap-domain")
     return signs
+
+
+def _is_cheap(domain: str) -> bool:
+    return domain.rpartition(".")[2] in _CHEAP

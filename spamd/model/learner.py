@@ -149,10 +149,8 @@ class Learner:
     def _step(self, reading: Reading, label: int, weight: float, leeway: float = 0.0) -> None:
         """Lessons must get a message right with no help from built-in knowledge, and against a wrong hint."""
         model, hinted = self._model, reading.features.hinted
-        log_odds = [sums.together for sums in reading.sums]
-        if not model.blend.is_on:
-            log_odds = [sums.logistic for sums in reading.sums]
-        elif model.labels[1] == SPAM:
+        log_odds = [sums.together if model.blend.is_on else sums.logistic for sums in reading.sums]
+        if model.blend.is_on and model.labels[1] == SPAM:
             log_odds[0] += (min(hinted, 0) if label == 1 else max(hinted, 0)) - leeway
         errors = errors_of(log_odds, label, MARGIN if model.logistic.is_adaptive else 0.0)
         self._progress.steps += 1

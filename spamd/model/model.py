@@ -140,7 +140,7 @@ class Model:
         features, familiarity = reading.features, reading.familiarity()
         mixes = self.blend.mixes(reading, familiarity)
         log_odds = [mix.log_odds(features, sums) for mix, sums in zip(mixes, reading.sums, strict=True)]
-        if features.has_passages and self._guards_padding:
+        if self._guards(features):
             mix = self.blend.for_passage(familiarity)
             rest = mix.bias + mix.starter * features.leaning - handicap(reading.sums[0].bayes)
             least = max(OPERATING_POINT, log_odds[0]) - rest
@@ -152,11 +152,14 @@ class Model:
 
     def is_mixed(self, features: Features, is_spam: bool, least: float) -> bool:
         """Whether a passage of the body has at least these log-odds against the verdict."""
-        if not (features.has_passages and self._guards_padding):
+        if not self._guards(features):
             return False
         reading = self.read(features)
         terms = self._terms(reading, 0, self.blend.for_passage(reading.familiarity()))
         return has_passage(features, -terms if is_spam else terms, least)
+
+    def _guards(self, features: Features) -> bool:
+        return features.has_passages and self._guards_padding
 
     def _terms(self, reading: Reading, index: int, mix: Mix) -> Floats:
         """Each feature's share of one label's log-odds."""
